@@ -1,0 +1,141 @@
+package executors
+
+import (
+	"context"
+	"time"
+
+	"github.com/kedge/kedge/schemas"
+)
+
+// Tags that kedge puts on the resources it creates. Adopted resources get neither.
+const (
+	// OwnerTag is derived from the installation and the object's place in its tree, so the same
+	// manifests find the same resource after a crash or after the store is lost.
+	OwnerTag = "kedge.io/owner"
+	// IntentTag marks one decision to create a resource whose id the cloud picks. Two resources
+	// that bear the same one are twins.
+	IntentTag = "kedge.io/intent"
+)
+
+// Fields holds a resource's fields in their JSON form, keyed by the names that manifests use.
+type Fields = map[string]any
+
+// Kind is a kind whose struct has been erased, as Define returns it.
+type Kind = Definition[any, Fields]
+
+// Definition is all that kedge needs to know about one kind of cloud resource. Diff, retries,
+// conditions, references, tags and secrets are done for it.
+//
+// C is the provider's client. T is a struct that schemas.FieldsOf can describe, used both for
+// what is declared and for what is observed. Scalars in it are pointers and every field is
+// tagged `omitzero`, so that "not declared" differs from false, 0, "" and an empty list. A field
+// called tags is the resource's tags.
+//
+// No call waits for a slow operation, and none retries a mutation.
+type Definition[C, T any] struct {
+	// Schema describes the kind. Define fills in its Class and Fields.
+	Schema schemas.Kind
+	// Global kinds have no region.
+	Global bool
+	// HoldsData kinds never have an accidental twin removed; it is reported instead.
+	HoldsData bool
+	// TagsFollowCreate says that the create call cannot be relied on to carry tags.
+	TagsFollowCreate bool
+	// Consistency is how long reads may lag a write. Zero means 15 seconds.
+	Consistency time.Duration
+	// Password is set on kinds that have a password which the cloud never returns.
+	Password *Password[T]
+
+	// ID returns the id that Create would give the resource, for kinds where the caller picks it.
+	// It is pure. Exactly one of ID and Find is set.
+	ID func(r Resource[T]) string
+	// Find returns the resources that bear r.Owner, for kinds where the cloud picks the id.
+	Find func(ctx context.Context, client C, r Resource[T]) ([]Observation[T], error)
+	// Overwrites reports whether the spec asks to take over a resource that already has the id.
+	// It is optional and pure.
+	Overwrites func(want T) bool
+
+	// Read returns the resource that r.ID names. It returns nil only when the cloud says
+	// directly that there is none; a denied, throttled or partial read is an error.
+	Read func(ctx context.Context, client C, r Resource[T]) (*Observation[T], error)
+	// List reads many resources of one account and region as cheaply as the cloud allows. Each
+	// observation equals what Read would give. It may leave some out, and may return others.
+	List func(ctx context.Context, client C, resources []Resource[T]) ([]Observation[T], error)
+	// Create makes the one call that brings the resource into being, and returns its id. What
+	// that call cannot set is left to Update, so that the id is recorded at once.
+	Create func(ctx context.Context, client C, r Resource[T]) (id string, err error)
+	// Update gives the named top-level fields their values in r.Want. Tags are never among
+	// them. A changed password is named by its …SecretRef field.
+	Update func(ctx context.Context, client C, r Resource[T], have T, changed []string) error
+	// Tag sets and removes tags. It is nil for a kind that has none.
+	Tag func(ctx context.Context, client C, r Resource[T], have T, set map[string]string, remove []string) error
+	// Delete starts the deletion. A resource that is already gone is not an error.
+	Delete func(ctx context.Context, client C, r Resource[T], have T) error
+
+	// Normalize rewrites copies of the declared and observed fields so that they are equal where
+	// they mean the same. It is optional and pure, and its result is used only to compare.
+	Normalize func(want, have *T)
+}
+
+// Password describes a kind's write-only password.
+type Password[T any] struct {
+	// Field is the …SecretRef field that supplies it.
+	Field string
+	// Generate reports whether kedge should make one up when that field is absent, or names a
+	// Secret key that does not exist.
+	Generate func(want T) bool
+	// ConnectionKeys are the keys that it is published under in the connection secret.
+	ConnectionKeys []string
+}
+
+// Resource is one managed resource as a kind's calls see it.
+type Resource[T any] struct {
+	// Name is the object's name: the default for a name in the cloud.
+	Name string
+	// ID is an Observation's ID, the result of Definition.ID or Create, or the external name
+	// exactly as a user gave it. It is empty for a resource whose id the cloud has yet to pick.
+	ID string
+	// Owner is the value of OwnerTag, and Intent that of IntentTag. Each is at most 32 letters
+	// and digits. Intent stays the same when a create is tried again, so it can serve as an
+	// idempotency token.
+	Owner, Intent string
+	// Want is spec.forProvider with references resolved. Its tags include kedge's own. An
+	// attached field that was taken out of the spec is present, and empty.
+	Want T
+	// Last is the latest stored observation, or nil.
+	Last *T
+	// Password is the value for Definition.Password, or empty.
+	Password string
+}
+
+// Phase is how far along a resource is, in terms common to all clouds.
+type Phase string
+
+// The phases. Only Available and Modifying count as ready, and only Available and Unavailable
+// resources are updated.
+const (
+	Available   Phase = ""
+	Creating    Phase = "Creating"
+	Modifying   Phase = "Modifying"
+	Deleting    Phase = "Deleting"
+	Unavailable Phase = "Unavailable"
+)
+
+// Observation is what a read found.
+type Observation[T any] struct {
+	// ID is what later calls get as Resource.ID. It is unique in its account and region.
+	ID string
+	// ExternalName is shown as crossplane.io/external-name. Empty means ID.
+	ExternalName string
+	// Aliases are the other names that audit events use for the resource.
+	Aliases []string
+	// State holds the declarable and the output fields, with pending modifications laid over
+	// them and lists in a stable order. It holds no secret, and nothing that changes by itself
+	// from one read to the next.
+	State T
+	Phase Phase
+	// Detail is the cloud's own word for a phase other than Available.
+	Detail string
+	// Connection holds the connection details, bar the password.
+	Connection map[string]string
+}

@@ -1,0 +1,122 @@
+// Package executors is the contract between kedge and a cloud: how a provider describes its
+// kinds, reaches an account and reads its audit feed.
+package executors
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/schemas"
+)
+
+// Provider is one cloud.
+type Provider struct {
+	// Name is short and lower case, such as "aws".
+	Name  string
+	Kinds []Kind
+	// Configs are its ProviderConfig kinds. The first is the one that an AuditFeed names.
+	Configs []schemas.Kind
+	// Packages are the names of the Crossplane packages that it stands in for, with no registry
+	// or tag, as path.Match patterns: "provider-aws-*".
+	Packages []string
+
+	// Connect turns a ProviderConfig into a session. Sessions are kept until the ProviderConfig
+	// or a Secret that it read changes.
+	Connect func(ctx context.Context, config Config) (*Session, error)
+
+	// FeedField is the field of an AuditFeed's spec that this provider reads, such as "sqs".
+	FeedField string
+	// DecodeEvents reads one message of its audit feed. It is pure.
+	DecodeEvents func(message []byte) ([]AuditEvent, error)
+}
+
+// Config is a ProviderConfig, with what a provider needs to act on it.
+type Config struct {
+	Kind schema.GroupKind
+	// Namespace is set for a namespaced ProviderConfig. Such a one belongs to a team, so it must
+	// not use the server's own identity, environment or files, nor choose an endpoint.
+	Namespace string
+	Spec      json.RawMessage
+	// Secret returns one value of a stored Secret. Its errors are passed on as they are.
+	Secret func(ctx context.Context, ref schemas.SecretKeyRef) ([]byte, error)
+	// Transport must carry every attempt at every request, pages and retries included.
+	Transport Transport
+	// Agent goes into each request's user agent, which is how kedge knows its own calls in
+	// the audit feed.
+	Agent string
+}
+
+// Session is a connection to one cloud account.
+type Session struct {
+	// Account is the account that the credentials really lead to.
+	Account string
+	// Region is the one to use for a resource that names none. It may be empty.
+	Region string
+	// Client returns the client that the kinds' calls take. Global kinds ask for region "".
+	Client func(region string) any
+	// OpenFeed opens the queue that an AuditFeed's FeedField describes.
+	OpenFeed func(spec json.RawMessage) (Feed, error)
+}
+
+// Transport budgets, breaks, counts and traces one attempt at a request, which send makes. It
+// may return an error without calling send. The error that send returns is an *Error, or nil.
+type Transport func(ctx context.Context, request Request, send func(context.Context) (requestID string, err error)) error
+
+// Request describes a call to a cloud.
+type Request struct {
+	Account, Region, Service, Operation string
+	Mutates                             bool
+	// Limits are the cloud's own rate limits that the request counts against.
+	Limits []Limit
+}
+
+// Limit is a token bucket as the cloud documents it. kedge takes only a share of it.
+type Limit struct {
+	// Scope is unique to the bucket: the account, and whichever of region, service and action
+	// the cloud counts by.
+	Scope     string
+	Burst     int
+	PerSecond float64
+}
+
+// Feed is a queue of audit events.
+type Feed interface {
+	// Receive waits for messages. It may return none.
+	Receive(ctx context.Context) ([]FeedMessage, error)
+	// Acknowledge removes messages from the queue.
+	Acknowledge(ctx context.Context, messages []FeedMessage) error
+}
+
+// FeedMessage is one message of a Feed.
+type FeedMessage struct {
+	Body []byte
+	// Receipt is whatever Acknowledge needs.
+	Receipt string
+}
+
+// AuditEvent says where to look and who made a call. It never says what the resource is now.
+type AuditEvent struct {
+	ID        string    `json:"id"`
+	Time      time.Time `json:"time,omitzero"`
+	Actor     string    `json:"actor"`
+	Operation string    `json:"operation"`
+	Account   string    `json:"account,omitempty"`
+	Region    string    `json:"region,omitempty"`
+	Agent     string    `json:"agent,omitempty"`
+	// Resources are the resources of known kinds that the call names.
+	Resources []Mention `json:"resources"`
+	// Read is false for a call that cannot have changed them, and Reason says why.
+	Read   bool   `json:"read"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Mention is a resource that an audit event names.
+type Mention struct {
+	// Resource is a schemas.Kind's Resource.
+	Resource string `json:"resource"`
+	// Name matches an Observation's ID, ExternalName or one of its Aliases.
+	Name string `json:"name"`
+}

@@ -1,0 +1,19 @@
+// Package object reads and writes the parts that all of kedge's objects share.
+package object
+
+// Labels and annotations, under the names that Crossplane gives them.
+const (
+	ExternalNameAnnotation = "crossplane.io/external-name"
+	PausedAnnotation       = "crossplane.io/paused"
+	ResourceNameAnnotation = "crossplane.io/composition-resource-name"
+
+	CompositeLabel      = "crossplane.io/composite"
+	ClaimNameLabel      = "crossplane.io/claim-name"
+	ClaimNamespaceLabel = "crossplane.io/claim-namespace"
+)
+
+// Finalizer holds a claim, composite or managed resource until what it made has been dealt with.
+const Finalizer = "kedge.io/teardown"
+
+// DefaultNamespace is where a namespaced object goes when it names none.
+const DefaultNamespace = "default"

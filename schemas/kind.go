@@ -1,0 +1,79 @@
+// Package schemas describes the kinds of object that kedge stores, and decides whether an
+// object is valid for its kind. Nothing here does I/O.
+package schemas
+
+import (
+	"encoding/json"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Class says which service looks after a kind's objects.
+type Class string
+
+// The classes of kind.
+const (
+	Plain          Class = "plain"          // stored and served, with no cloud resource or children
+	Claim          Class = "claim"          // a team's request for a composite
+	Composite      Class = "composite"      // rendered into other objects by a Composition
+	Managed        Class = "managed"        // one cloud resource
+	ProviderConfig Class = "providerconfig" // how to reach one cloud account
+)
+
+// Kind describes a kind of object. It is plain data, so an executor can register it in the
+// store and intake can serve a kind that it was not compiled with.
+type Kind struct {
+	Group      string   `json:"group"`
+	Kind       string   `json:"kind"`
+	Plural     string   `json:"plural"`
+	ShortNames []string `json:"shortNames,omitempty"`
+	// Versions are the served versions. Objects are stored in the first.
+	Versions   []string `json:"versions"`
+	Namespaced bool     `json:"namespaced,omitempty"`
+	Class      Class    `json:"class"`
+
+	// Cloud names the provider of a Managed or ProviderConfig kind, such as "aws".
+	Cloud string `json:"cloud,omitempty"`
+	// Resource names the type of cloud resource behind a Managed kind, such as "rds/Instance".
+	// Kinds that manage the same type share it, so that only one object can own a resource.
+	Resource string `json:"resource,omitempty"`
+	// Config is the ProviderConfig kind that a Managed kind's providerConfigRef names by default.
+	Config schema.GroupKind `json:"config,omitzero"`
+
+	// Fields are spec.forProvider and status.atProvider of a Managed kind, and the spec of a
+	// ProviderConfig.
+	Fields []Field `json:"fields,omitempty"`
+	// Spellings maps other names that people use for a top-level field to its usual name.
+	// They work, with a warning.
+	Spellings map[string]string `json:"spellings,omitempty"`
+	// Unsupported lists top-level fields that the kind has elsewhere and kedge cannot honour.
+	Unsupported []string `json:"unsupported,omitempty"`
+
+	// Definition is set on Claim and Composite kinds.
+	Definition *Definition `json:"definition,omitempty"`
+}
+
+// Definition is what a CompositeResourceDefinition says about its kinds.
+type Definition struct {
+	// Name is the XRD's own name.
+	Name          string `json:"name"`
+	CompositeKind string `json:"compositeKind"`
+	ClaimKind     string `json:"claimKind,omitempty"`
+	// Legacy composites keep Crossplane's own fields in spec, the others in spec.crossplane.
+	Legacy               bool     `json:"legacy,omitempty"`
+	DefaultComposition   string   `json:"defaultComposition,omitempty"`
+	EnforcedComposition  string   `json:"enforcedComposition,omitempty"`
+	ConnectionSecretKeys []string `json:"connectionSecretKeys,omitempty"`
+	// Schemas holds each served version's openAPIV3Schema.
+	Schemas map[string]json.RawMessage `json:"schemas,omitempty"`
+}
+
+// GroupKind returns the kind's identity.
+func (k *Kind) GroupKind() schema.GroupKind {
+	return schema.GroupKind{Group: k.Group, Kind: k.Kind}
+}
+
+// Storage returns the group, version and kind that objects are stored as.
+func (k *Kind) Storage() schema.GroupVersionKind {
+	return k.GroupKind().WithVersion(k.Versions[0])
+}
