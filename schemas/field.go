@@ -49,6 +49,8 @@ type Field struct {
 	GuardsDeletion bool `json:"guardsDeletion,omitempty"`
 	// FoldCase compares the field without regard to letter case.
 	FoldCase bool `json:"foldCase,omitempty"`
+	// Parent fields name what the resource lives in. Resources with one parent share a shard.
+	Parent bool `json:"parent,omitempty"`
 
 	// ListIn names the versions that spell this Object as a list of one.
 	ListIn    []string   `json:"listIn,omitempty"`
@@ -75,7 +77,7 @@ type SecretKeyRef struct {
 
 // FieldsOf describes the struct T. Names come from `json` tags, and the rest from these:
 //
-//	kedge:"required,immutable"  also output, option, attached, startsempty, guardsdeletion, foldcase, ordered
+//	kedge:"required,immutable"  or any other of Field's flags, in lower case
 //	enum:"a,b"
 //	listin:"v1beta1"
 //	ref:"ec2.aws.upbound.io/VPC"
@@ -144,7 +146,7 @@ func (f *Field) setTrait(trait string) {
 	flag, known := map[string]*bool{
 		"required": &f.Required, "immutable": &f.Immutable, "output": &f.Output, "option": &f.Option,
 		"attached": &f.Attached, "startsempty": &f.StartsEmpty, "guardsdeletion": &f.GuardsDeletion,
-		"foldcase": &f.FoldCase, "ordered": &f.Ordered,
+		"foldcase": &f.FoldCase, "ordered": &f.Ordered, "parent": &f.Parent,
 	}[trait]
 	if !known {
 		panic(fmt.Sprintf("field %s: unknown trait %q", f.Name, trait))

@@ -1,0 +1,251 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/internal/object"
+)
+
+// Entry is what the index knows of one object.
+type Entry struct {
+	Summary
+	Revision uint64
+	Written  time.Time
+}
+
+// Exists reports whether the entry is of an object, rather than of a tombstone or nothing.
+func (e Entry) Exists() bool { return e.Revision != 0 && !e.Gone }
+
+// Change is one write to the store. Writes in quick succession may arrive as the last one alone.
+type Change struct {
+	Before, After Entry
+	stored        storedRecord
+}
+
+// Object decodes the object as the change left it; see Record.Stored.
+func (c Change) Object() (*object.Object, error) { return c.stored.object(c.After.Revision) }
+
+// Writer is the object whose reconcile made the change, if one did.
+func (c Change) Writer() Key { return c.stored.Writer }
+
+// Trace is the change's traceparent.
+func (c Change) Trace() string { return c.stored.Trace }
+
+// Index follows the store and holds a summary of every object. It trails the store by a moment.
+type Index struct {
+	objects *Objects
+
+	mu        sync.RWMutex
+	entries   map[schema.GroupKind]map[Key]Entry
+	terms     map[term]map[Key]struct{}
+	listeners []func(Change)
+	revision  uint64
+	advanced  chan struct{}
+}
+
+// term is something that entries can be looked up by.
+type term struct {
+	relation byte
+	key      Key
+	name     string
+}
+
+const (
+	childOf byte = iota
+	userOf
+	knownAs
+	mentioning
+)
+
+// Index returns an index once it has caught up. It follows the store until ctx ends.
+func (s *Objects) Index(ctx context.Context, log *slog.Logger) (*Index, error) {
+	index := &Index{
+		objects: s, advanced: make(chan struct{}),
+		entries: map[schema.GroupKind]map[Key]Entry{}, terms: map[term]map[Key]struct{}{},
+	}
+	consumer, err := s.bucket.stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{})
+	if err != nil {
+		return nil, fmt.Errorf("follow the store: %w", err)
+	}
+	following, err := consumer.Consume(func(message jetstream.Msg) {
+		item, err := s.bucket.openDelivered(message)
+		if err != nil {
+			log.Error("skipping an unreadable object", "error", err)
+		} else {
+			index.apply(item)
+		}
+		index.advance(item.Revision)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("follow the store: %w", err)
+	}
+	context.AfterFunc(ctx, following.Stop)
+	return index, index.Sync(ctx)
+}
+
+// Sync waits until the index and its listeners have seen every write made before the call.
+func (x *Index) Sync(ctx context.Context) error {
+	target, err := x.objects.Revision(ctx)
+	if err != nil {
+		return err
+	}
+	return x.Reach(ctx, target)
+}
+
+// Reach waits until the index and its listeners have seen the write with that revision.
+func (x *Index) Reach(ctx context.Context, revision uint64) error {
+	for {
+		x.mu.RLock()
+		reached, advanced := x.revision >= revision, x.advanced
+		x.mu.RUnlock()
+		if reached {
+			return nil
+		}
+		select {
+		case <-advanced:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Revision returns the revision of the latest write that the index has finished with.
+func (x *Index) Revision() uint64 {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.revision
+}
+
+// Listen calls a function for each later change, in order, once the index shows it.
+// The function must not block.
+func (x *Index) Listen(listener func(Change)) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.listeners = append(x.listeners, listener)
+}
+
+// Get returns an object's entry, or the zero value.
+func (x *Index) Get(key Key) Entry {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.entries[key.GroupKind()][key]
+}
+
+// OfKind returns the objects of one kind that match, in key order. A nil match takes them all.
+func (x *Index) OfKind(kind schema.GroupKind, match func(Entry) bool) []Entry {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	var found []Entry
+	for _, entry := range x.entries[kind] {
+		if entry.Exists() && (match == nil || match(entry)) {
+			found = append(found, entry)
+		}
+	}
+	return sortEntries(found)
+}
+
+// All returns every entry, tombstones included, in no order.
+func (x *Index) All() []Entry {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	var all []Entry
+	for _, entries := range x.entries {
+		all = slices.AppendSeq(all, maps.Values(entries))
+	}
+	return all
+}
+
+// Children returns the objects whose Parent is key.
+func (x *Index) Children(key Key) []Entry { return x.lookUp(term{relation: childOf, key: key}) }
+
+// Users returns the objects that have key among their Uses.
+func (x *Index) Users(key Key) []Entry { return x.lookUp(term{relation: userOf, key: key}) }
+
+// KnownAs returns the objects that have that alias.
+func (x *Index) KnownAs(alias string) []Entry { return x.lookUp(term{relation: knownAs, name: alias}) }
+
+// Mentioning returns the objects that have that alias among their Mentions.
+func (x *Index) Mentioning(alias string) []Entry {
+	return x.lookUp(term{relation: mentioning, name: alias})
+}
+
+func (x *Index) lookUp(t term) []Entry {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	var found []Entry
+	for key := range x.terms[t] {
+		found = append(found, x.entries[key.GroupKind()][key])
+	}
+	return sortEntries(found)
+}
+
+func sortEntries(entries []Entry) []Entry {
+	slices.SortFunc(entries, func(a, b Entry) int { return a.Key.Compare(b.Key) })
+	return entries
+}
+
+func (x *Index) apply(item Item[storedRecord]) {
+	after := Entry{Summary: item.Value.Summary, Revision: item.Revision, Written: item.Written}
+	key, kind := after.Key, after.Key.GroupKind()
+
+	x.mu.Lock()
+	before := x.entries[kind][key]
+	for _, t := range termsOf(before) {
+		if delete(x.terms[t], key); len(x.terms[t]) == 0 {
+			delete(x.terms, t)
+		}
+	}
+	for _, t := range termsOf(after) {
+		if x.terms[t] == nil {
+			x.terms[t] = map[Key]struct{}{}
+		}
+		x.terms[t][key] = struct{}{}
+	}
+	if x.entries[kind] == nil {
+		x.entries[kind] = map[Key]Entry{}
+	}
+	x.entries[kind][key] = after
+	listeners := x.listeners
+	x.mu.Unlock()
+
+	for _, listener := range listeners {
+		listener(Change{Before: before, After: after, stored: item.Value})
+	}
+}
+
+func (x *Index) advance(revision uint64) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.revision = max(x.revision, revision)
+	close(x.advanced)
+	x.advanced = make(chan struct{})
+}
+
+func termsOf(e Entry) []term {
+	if !e.Exists() {
+		return nil
+	}
+	var terms []term
+	if e.Parent != (Key{}) {
+		terms = append(terms, term{relation: childOf, key: e.Parent})
+	}
+	for _, used := range e.Uses {
+		terms = append(terms, term{relation: userOf, key: used})
+	}
+	for _, alias := range e.Aliases {
+		terms = append(terms, term{relation: knownAs, name: alias})
+	}
+	for _, alias := range e.Mentions {
+		terms = append(terms, term{relation: mentioning, name: alias})
+	}
+	return terms
+}

@@ -1,0 +1,89 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/seal"
+	"github.com/kedge/kedge/internal/telemetry"
+)
+
+// maxRecordBytes leaves room for headers and the summary in NATS's default 1 MiB message.
+const maxRecordBytes = 960 << 10
+
+// ErrTooLarge means that an object, with all that is kept beside it, does not fit in the store.
+var ErrTooLarge = fmt.Errorf("larger than the %d KiB that one stored object may take", maxRecordBytes>>10)
+
+// Objects is the one bucket that holds every object. Its sequence is their resourceVersion.
+type Objects struct {
+	bucket *Bucket[storedRecord]
+}
+
+// OpenObjects opens the bucket of objects.
+func OpenObjects(ctx context.Context, js jetstream.JetStream, key *seal.Key) (*Objects, error) {
+	bucket, err := OpenBucket[storedRecord](ctx, js, key, BucketConfig{Name: "kedge-objects"})
+	return &Objects{bucket: bucket}, err
+}
+
+// Get reads a record. For an object that does not exist it returns one with a nil Object.
+func (s *Objects) Get(ctx context.Context, key Key) (*Record, error) {
+	item, err := s.bucket.Get(ctx, key.Encode())
+	if err != nil {
+		return nil, err
+	}
+	return decodeRecord(key, item)
+}
+
+// Put writes a record that Get returned, unless nothing in it has changed. A record with a nil
+// Object becomes a tombstone. It returns ErrConflict if the record was written in between.
+func (s *Objects) Put(ctx context.Context, r *Record) error {
+	stored, err := r.encode()
+	if err != nil {
+		return fmt.Errorf("encode %s: %w", r.Key, err)
+	}
+	if len(stored.Object)+len(stored.Private) > maxRecordBytes {
+		return fmt.Errorf("%s is %w", r.Key, ErrTooLarge)
+	}
+	if !sameRecord(stored, r.loaded) {
+		stored.Writer, _ = ctx.Value(writerKey{}).(Key)
+		stored.Trace = telemetry.Parent(ctx)
+		revision, err := s.bucket.Put(ctx, r.Key.Encode(), stored, r.Revision)
+		if err != nil {
+			return err
+		}
+		r.Revision, r.loaded = revision, stored
+	}
+	if r.Object != nil {
+		r.Object.SetResourceVersion(strconv.FormatUint(r.Revision, 10))
+	}
+	return nil
+}
+
+func sameRecord(a, b storedRecord) bool {
+	return bytes.Equal(a.Object, b.Object) && bytes.Equal(a.Private, b.Private) && digest.Of(a.Summary) == digest.Of(b.Summary)
+}
+
+// Revision returns the sequence of the latest write to any object.
+func (s *Objects) Revision(ctx context.Context) (uint64, error) {
+	latest, err := s.bucket.stream.GetLastMsgForSubject(ctx, s.bucket.prefix+">")
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return 0, nil
+	}
+	if err != nil {
+		return 0, fmt.Errorf("read the store's revision: %w", err)
+	}
+	return latest.Sequence, nil
+}
+
+type writerKey struct{}
+
+// WithWriter marks writes as made while reconciling that object, so that they do not wake it.
+func WithWriter(ctx context.Context, key Key) context.Context {
+	return context.WithValue(ctx, writerKey{}, key)
+}

@@ -1,0 +1,188 @@
+package store
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/kedge/kedge/internal/object"
+)
+
+// Record is an object together with what kedge keeps beside it and never serves.
+type Record struct {
+	Key Key
+	// Revision is the object's resourceVersion. It is 0 for a key that was never written.
+	Revision uint64
+	// Object is nil for an object that does not exist.
+	Object *object.Object
+	Links
+	Private
+
+	// loaded is the record as it was read, so that an unchanged one is not written.
+	loaded storedRecord
+}
+
+// Links is what other objects and services look a record up by. Every replica holds it in memory.
+type Links struct {
+	// Parent is the object that made this one.
+	Parent Key `json:"parent,omitzero"`
+	// Shard is hashed in place of the key to pick a shard. It is fixed at creation.
+	Shard string `json:"shard,omitempty"`
+	// Uses are the objects that must outlive this one.
+	Uses []Key `json:"uses,omitempty"`
+	// Aliases are the names of its cloud resource, and Mentions the names of other cloud
+	// resources in its spec. Both are made by Alias.
+	Aliases  []string `json:"aliases,omitempty"`
+	Mentions []string `json:"mentions,omitempty"`
+	// Scope is where its cloud resource is, once there is one.
+	Scope Scope `json:"scope,omitzero"`
+}
+
+// Scope is a place in a cloud, and the way to it.
+type Scope struct {
+	Config  Key    `json:"config"`
+	Account string `json:"account"`
+	Region  string `json:"region,omitempty"`
+}
+
+// Alias returns the term under which a cloud resource's name is indexed.
+func Alias(cloud, resource, name string) string { return cloud + "|" + resource + "|" + name }
+
+// Private is the rest of what is kept beside an object.
+type Private struct {
+	Origin
+	// Path leads from the root object through composition resource names. It is empty on a root.
+	Path string `json:"path,omitempty"`
+	// Rendered is a digest of what the composer last applied. Anyone else's edit clears it.
+	Rendered string `json:"rendered,omitempty"`
+	// Connection holds the object's connection details.
+	Connection map[string][]byte `json:"connection,omitempty"`
+	// State belongs to the service that looks after the object.
+	State json.RawMessage `json:"state,omitempty"`
+}
+
+// Origin orders the published events that changed an object. It outlives the object.
+type Origin struct {
+	// Sequence is that of the latest event taken from the claims stream.
+	Sequence uint64 `json:"sequence,omitempty"`
+	// Seen holds digests of the latest events' source and id, to spot repeats.
+	Seen []string `json:"seen,omitempty"`
+	// Cause is the id of the event behind the latest change, if an event made it.
+	Cause string `json:"cause,omitempty"`
+}
+
+// Summary is the part of a record that the index holds.
+type Summary struct {
+	Key        Key               `json:"key"`
+	UID        types.UID         `json:"uid,omitempty"`
+	Generation int64             `json:"generation,omitempty"`
+	Labels     map[string]string `json:"labels,omitempty"`
+	Deleting   bool              `json:"deleting,omitempty"`
+	// Gone marks a tombstone.
+	Gone bool `json:"gone,omitempty"`
+	Links
+}
+
+// storedRecord leaves the bulk undecoded, so that indexing a write is cheap.
+type storedRecord struct {
+	Summary Summary         `json:"summary"`
+	Object  json.RawMessage `json:"object,omitempty"`
+	Private json.RawMessage `json:"private"`
+	// Writer is the object whose reconcile made the write, and Trace its traceparent.
+	Writer Key    `json:"writer,omitzero"`
+	Trace  string `json:"trace,omitempty"`
+}
+
+// Trace returns the traceparent of the record's latest write.
+func (r *Record) Trace() string { return r.loaded.Trace }
+
+// Stored returns the object as it was last read or written. For a deleted object that is its
+// name, uid and labels. It is nil if there never was an object.
+func (r *Record) Stored() (*object.Object, error) {
+	return r.loaded.object(r.Revision)
+}
+
+// LoadState decodes the state that a service keeps with a record.
+func LoadState[T any](r *Record) (T, error) {
+	var state T
+	if len(r.State) == 0 {
+		return state, nil
+	}
+	return state, kjson.Unmarshal(r.State, &state)
+}
+
+func (s storedRecord) object(revision uint64) (*object.Object, error) {
+	if len(s.Object) == 0 {
+		return nil, nil
+	}
+	decoded := &object.Object{}
+	if err := kjson.Unmarshal(s.Object, &decoded.Object); err != nil {
+		return nil, fmt.Errorf("decode %s: %w", s.Summary.Key, err)
+	}
+	decoded.SetResourceVersion(strconv.FormatUint(revision, 10))
+	return decoded, nil
+}
+
+func decodeRecord(key Key, item Item[storedRecord]) (*Record, error) {
+	record := &Record{Key: key, Revision: item.Revision, loaded: item.Value}
+	if item.Revision == 0 {
+		return record, nil
+	}
+	if err := json.Unmarshal(item.Value.Private, &record.Private); err != nil {
+		return nil, fmt.Errorf("decode %s: %w", key, err)
+	}
+	if item.Value.Summary.Gone {
+		return record, nil
+	}
+	var err error
+	record.Links = item.Value.Summary.Links
+	record.Object, err = record.Stored()
+	return record, err
+}
+
+func (r *Record) encode() (storedRecord, error) {
+	if r.Object == nil {
+		return r.encodeTombstone()
+	}
+	o := r.Object
+	stored := storedRecord{Summary: Summary{
+		Key: r.Key, UID: o.GetUID(), Generation: o.GetGeneration(), Labels: o.GetLabels(),
+		Deleting: object.Deleting(o), Links: r.Links,
+	}}
+	version := o.GetResourceVersion()
+	unstructured.RemoveNestedField(o.Object, "metadata", "resourceVersion")
+	defer o.SetResourceVersion(version)
+	var err error
+	if stored.Object, err = json.Marshal(o.Object); err != nil {
+		return stored, err
+	}
+	stored.Private, err = json.Marshal(r.Private)
+	return stored, err
+}
+
+// encodeTombstone keeps an object's name and the order of its events, and none of its content.
+func (r *Record) encodeTombstone() (storedRecord, error) {
+	was := r.loaded.Summary
+	stored := storedRecord{Summary: Summary{Key: r.Key, UID: was.UID, Gone: true, Links: Links{Parent: was.Parent, Shard: was.Shard}}}
+	last, err := r.Stored()
+	if err != nil {
+		return stored, err
+	}
+	if last != nil {
+		stub := &object.Object{}
+		stub.SetGroupVersionKind(last.GroupVersionKind())
+		stub.SetNamespace(r.Key.Namespace)
+		stub.SetName(r.Key.Name)
+		stub.SetUID(last.GetUID())
+		stub.SetLabels(last.GetLabels())
+		if stored.Object, err = json.Marshal(stub.Object); err != nil {
+			return stored, err
+		}
+	}
+	stored.Private, err = json.Marshal(Private{Origin: r.Origin})
+	return stored, err
+}

@@ -1,0 +1,80 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	formatMetadata      = "kedge.format"
+	fingerprintMetadata = "kedge.key"
+
+	// format is the version of every stream's layout and of the values in it.
+	format = "1"
+
+	clusterReplicas = 3
+	replayBatch     = 512
+)
+
+// OpenStream opens a stream, making it if need be. An existing one keeps whatever settings its
+// operator gave it, and is refused if a newer release wrote it.
+func OpenStream(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig) (jetstream.Stream, error) {
+	stream, err := js.Stream(ctx, config.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		metadata := map[string]string{formatMetadata: format}
+		maps.Copy(metadata, config.Metadata)
+		config.Metadata = metadata
+		if js.Conn().ConnectedClusterName() != "" {
+			config.Replicas = clusterReplicas
+		}
+		stream, err = js.CreateStream(ctx, config)
+		if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+			stream, err = js.Stream(ctx, config.Name)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open stream %s: %w", config.Name, err)
+	}
+	if stored := stream.CachedInfo().Config.Metadata[formatMetadata]; stored != format {
+		return nil, fmt.Errorf("stream %s is in format %q and this release reads format %q; use the kedge that wrote it", config.Name, stored, format)
+	}
+	return stream, nil
+}
+
+// Replay visits the messages that a stream holds now, oldest first.
+func Replay(ctx context.Context, stream jetstream.Stream, visit func(jetstream.Msg) error) error {
+	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+		AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: time.Minute,
+	})
+	if err != nil {
+		return err
+	}
+	// The server removes an idle consumer anyway, so a failure here loses nothing.
+	defer func() { _ = stream.DeleteConsumer(ctx, consumer.CachedInfo().Name) }()
+	for remaining := consumer.CachedInfo().NumPending; remaining > 0 && ctx.Err() == nil; {
+		batch, err := consumer.FetchNoWait(replayBatch)
+		if err != nil {
+			return err
+		}
+		remaining = 0
+		for message := range batch.Messages() {
+			metadata, err := message.Metadata()
+			if err != nil {
+				return err
+			}
+			if err := visit(message); err != nil {
+				return err
+			}
+			remaining = metadata.NumPending
+		}
+		if err := batch.Error(); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
