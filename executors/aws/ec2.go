@@ -1,0 +1,133 @@
+package aws
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/kedge/kedge/executors"
+)
+
+const (
+	ec2Consistency = 45 * time.Second
+	ec2PageSize    = 1000
+)
+
+// ec2Query selects resources. EC2 refuses a page size together with ids.
+type ec2Query struct {
+	ids      []string
+	filters  []ec2types.Filter
+	pageSize *int32
+}
+
+// ec2Reader gives Read, Find and List to an EC2 kind, which has one describe call for all three.
+type ec2Reader[T, Item any] struct {
+	notFound string
+	describe func(context.Context, *client, ec2Query) ([]Item, error)
+	id       func(Item) *string
+	observe  func(context.Context, *client, T, Item) (*executors.Observation[T], error)
+}
+
+func (e ec2Reader[T, Item]) read(ctx context.Context, c *client, r executors.Resource[T]) (*executors.Observation[T], error) {
+	if r.ID == "" {
+		return nil, invalidf("an EC2 resource cannot be read without its id")
+	}
+	items, err := e.describe(ctx, c, ec2Query{ids: []string{r.ID}})
+	if err != nil {
+		return nil, unless(err, e.notFound)
+	}
+	for _, item := range items {
+		if value(e.id(item)) == r.ID {
+			return e.observe(ctx, c, r.Want, item)
+		}
+	}
+	return nil, incompleteReply("describing " + r.ID)
+}
+
+func (e ec2Reader[T, Item]) find(ctx context.Context, c *client, r executors.Resource[T]) ([]executors.Observation[T], error) {
+	owned := ec2types.Filter{Name: new("tag:" + executors.OwnerTag), Values: []string{r.Owner}}
+	items, err := e.describe(ctx, c, ec2Query{filters: []ec2types.Filter{owned}, pageSize: new(int32(ec2PageSize))})
+	if err != nil {
+		return nil, err
+	}
+	var found []executors.Observation[T]
+	for _, item := range items {
+		observation, err := e.observe(ctx, c, r.Want, item)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, *observation)
+	}
+	return found, nil
+}
+
+func (e ec2Reader[T, Item]) list(ctx context.Context, c *client, resources []executors.Resource[T]) ([]executors.Observation[T], error) {
+	items, err := e.describe(ctx, c, ec2Query{pageSize: new(int32(ec2PageSize))})
+	if err != nil {
+		return nil, err
+	}
+	return observeListed(resources, items, e.id, func(r executors.Resource[T], item Item) (*executors.Observation[T], error) {
+		return e.observe(ctx, c, r.Want, item)
+	})
+}
+
+// ec2Phase reads the state of a VPC or a subnet.
+func ec2Phase(state string) (phase executors.Phase, detail string) {
+	switch state {
+	case "available":
+		return executors.Available, ""
+	case "pending":
+		return executors.Creating, state
+	case "deleting":
+		return executors.Deleting, state
+	default:
+		return executors.Unavailable, state
+	}
+}
+
+// isAssociated reads the state of an address block. EC2 goes on listing those that it let go.
+func isAssociated[State ~string](state State) bool {
+	return state == "associated" || state == "associating"
+}
+
+func ec2Flag(flag *bool) *ec2types.AttributeBooleanValue {
+	if flag == nil {
+		return nil
+	}
+	return &ec2types.AttributeBooleanValue{Value: flag}
+}
+
+func fromEC2Tags(tags []ec2types.Tag) map[string]string {
+	return tagMap(tags, func(t ec2types.Tag) (_, _ *string) { return t.Key, t.Value })
+}
+
+func toEC2Tags(tags map[string]string) []ec2types.Tag {
+	return tagList(tags, func(k, v *string) ec2types.Tag { return ec2types.Tag{Key: k, Value: v} })
+}
+
+func ec2TagsAtCreate(resource ec2types.ResourceType, tags map[string]string) []ec2types.TagSpecification {
+	if len(tags) == 0 {
+		return nil
+	}
+	return []ec2types.TagSpecification{{ResourceType: resource, Tags: toEC2Tags(tags)}}
+}
+
+func tagEC2[T any](ctx context.Context, c *client, r executors.Resource[T], _ T, set map[string]string, remove []string) error {
+	return retag(set, remove, func() error {
+		return errorOf(c.ec2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{r.ID}, Tags: toEC2Tags(set)}))
+	}, func() error {
+		keys := each(remove, func(key string) ec2types.Tag { return ec2types.Tag{Key: &key} })
+		return errorOf(c.ec2.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: []string{r.ID}, Tags: keys}))
+	})
+}
+
+// ec2Retagged returns the ids with the prefix whose tags the call changed.
+func ec2Retagged(call *trailRecord, prefix string) []string {
+	if !call.is("CreateTags", "DeleteTags") {
+		return nil
+	}
+	return where(call.asked("resourcesSet.items.resourceId"), func(id string) bool { return strings.HasPrefix(id, prefix) })
+}

@@ -1,0 +1,62 @@
+// Package aws is kedge's provider for Amazon Web Services: its kinds, in the shapes that
+// Upbound's provider gives them, its credentials, and its CloudTrail feed.
+package aws
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/schemas"
+)
+
+const (
+	cloud        = "aws"
+	upboundGroup = "aws.upbound.io"
+	classicGroup = "aws.crossplane.io"
+)
+
+// resourceType is one type of AWS resource.
+type resourceType struct {
+	kind executors.Kind
+	// namedBy returns the resources of this type that a call to the kind's service is about.
+	namedBy func(call *trailRecord) []string
+}
+
+func resourceTypes() []resourceType {
+	return []resourceType{
+		{securityGroupKind(), securityGroupsNamedBy},
+		{instanceKind(), instancesNamedBy},
+	}
+}
+
+// Provider returns the AWS provider.
+func Provider() executors.Provider {
+	types := resourceTypes()
+	var kinds []executors.Kind
+	for _, t := range types {
+		kinds = append(kinds, t.kind, executors.NamespacedTwin(t.kind, "v1beta1"))
+	}
+	return executors.Provider{
+		Name:      cloud,
+		Kinds:     append(kinds, classicInstanceKind()),
+		Configs:   configKinds(),
+		Packages:  []string{"provider-aws", "provider-aws-*", "provider-family-aws", "provider-upjet-aws"},
+		Connect:   connect,
+		FeedField: "sqs",
+		DecodeEvents: func(message []byte) ([]executors.AuditEvent, error) {
+			return decodeEvents(message, types)
+		},
+	}
+}
+
+// upboundSchema describes the cluster-scoped kind for a resource such as "rds/Instance".
+func upboundSchema(resource string, versions []string, unsupported ...string) schemas.Kind {
+	service, kind, _ := strings.Cut(resource, "/")
+	return schemas.Kind{
+		Group: service + "." + upboundGroup, Kind: kind, Plural: strings.ToLower(kind) + "s",
+		Versions: versions, Cloud: cloud, Resource: resource, Unsupported: unsupported,
+		Config: schema.GroupKind{Group: upboundGroup, Kind: "ProviderConfig"},
+	}
+}

@@ -1,0 +1,117 @@
+package aws
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	sdkmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go/middleware"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/kedge/kedge/executors"
+)
+
+const (
+	attemptTimeout = 30 * time.Second
+	readAttempts   = 3
+)
+
+// A region becomes part of a host name, so nothing else may pass for one.
+var regionName = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-[0-9]+$`)
+
+// route takes one SDK client's requests through the connection's transport.
+type route struct {
+	*connection
+	service, region string
+}
+
+func (r route) install(stack *middleware.Stack) error {
+	if err := stack.Initialize.Add(middleware.InitializeMiddlewareFunc("KedgeCall", r.call), middleware.Before); err != nil {
+		return err
+	}
+	// This spot is inside the retry loop and after credentials are fetched, which may be a call of
+	// its own. It is before signing, so that a wait for budget cannot age the signature.
+	return stack.Finalize.Insert(middleware.FinalizeMiddlewareFunc("KedgeAttempt", r.attempt), "Signing", middleware.Before)
+}
+
+// call wraps a whole operation, and classes the failures that come before any attempt.
+func (r route) call(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (
+	out middleware.InitializeOutput, metadata middleware.Metadata, err error,
+) {
+	if !isGlobal(r.service) && !regionName.MatchString(r.region) {
+		return out, metadata, invalidf("%q is not a region: set spec.forProvider.region, the ProviderConfig's spec.region or AWS_REGION", r.region)
+	}
+	out, metadata, err = next.HandleInitialize(ctx, in)
+	if failed, ok := errors.AsType[*failedAttempt](err); ok {
+		return out, metadata, failed.error
+	}
+	if err != nil {
+		err = classifyUnsent(err)
+	}
+	return out, metadata, err
+}
+
+func (r route) attempt(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (
+	out middleware.FinalizeOutput, metadata middleware.Metadata, err error,
+) {
+	operation := middleware.GetOperationName(ctx)
+	request := executors.Request{
+		Account: r.account, Region: r.region, Service: r.service, Operation: operation,
+		Mutates: mutates(operation), Limits: limits(r.account, r.region, r.service, operation),
+	}
+	timeout := attemptTimeout
+	if operation == receiveOperation {
+		timeout += longPoll
+	}
+	var failure *executors.Error
+	err = r.config.Transport(ctx, request, func(ctx context.Context) (string, error) {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		var sendErr error
+		out, metadata, sendErr = next.HandleFinalize(ctx, in)
+		requestID, _ := sdkmiddleware.GetRequestIDMetadata(metadata)
+		if sendErr == nil {
+			return requestID, nil
+		}
+		failure = classify(sendErr)
+		return requestID, failure
+	})
+	if err == nil {
+		return out, metadata, nil
+	}
+	repeatable := !request.Mutates && failure != nil && errors.Is(err, failure) && passesQuickly(failure)
+	return out, metadata, &failedAttempt{err, repeatable}
+}
+
+// passesQuickly leaves out timeouts, which have already held a worker long enough.
+func passesQuickly(failure *executors.Error) bool {
+	transient := failure.Class == executors.Throttled || failure.Class == executors.Unknown
+	return transient && failure.RetryAfter == 0 && !errors.Is(failure, context.DeadlineExceeded) && !errors.Is(failure, context.Canceled)
+}
+
+// failedAttempt carries the transport's error through the SDK's retry loop.
+type failedAttempt struct {
+	error
+	repeatable bool
+}
+
+func (f *failedAttempt) Unwrap() error { return f.error }
+
+// newRetryer drops all of the SDK's own reasons to retry: a repeated CreateVpc is a second VPC.
+func newRetryer() sdk.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxAttempts, o.RateLimiter = readAttempts, ratelimit.None
+		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+			return wait.Jitter(time.Duration(attempt)*100*time.Millisecond, 1), nil
+		})
+		o.Retryables = []retry.IsErrorRetryable{retry.IsErrorRetryableFunc(func(err error) sdk.Ternary {
+			failed, ok := errors.AsType[*failedAttempt](err)
+			return sdk.BoolTernary(ok && failed.repeatable)
+		})}
+	})
+}
