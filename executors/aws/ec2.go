@@ -2,6 +2,8 @@ package aws
 
 import (
 	"context"
+	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -93,6 +95,16 @@ func isAssociated[State ~string](state State) bool {
 	return state == "associated" || state == "associating"
 }
 
+// canonicalCIDR spells an address range as EC2 stores it. Anything else is left as it is.
+func canonicalCIDR(text string) string {
+	if prefix, err := netip.ParsePrefix(text); err == nil {
+		return prefix.Masked().String()
+	}
+	return text
+}
+
+func sameCIDR(a, b string) bool { return canonicalCIDR(a) == canonicalCIDR(b) }
+
 func ec2Flag(flag *bool) *ec2types.AttributeBooleanValue {
 	if flag == nil {
 		return nil
@@ -122,6 +134,13 @@ func tagEC2[T any](ctx context.Context, c *client, r executors.Resource[T], _ T,
 		keys := each(remove, func(key string) ec2types.Tag { return ec2types.Tag{Key: &key} })
 		return errorOf(c.ec2.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: []string{r.ID}, Tags: keys}))
 	})
+}
+
+// ec2Subject returns the id of the VPC or subnet that a call is about. CloudTrail wraps the
+// parameters of EC2's newer operations in one more object.
+func ec2Subject(call *trailRecord, noun string) []string {
+	id := noun + "Id"
+	return slices.Concat(call.asked(id, call.Operation+"Request."+id), call.answered(noun+"."+id, id, call.Operation+"Response."+id))
 }
 
 // ec2Retagged returns the ids with the prefix whose tags the call changed.

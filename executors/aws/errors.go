@@ -137,3 +137,11 @@ func createdID(operation string, id *string) (string, error) {
 	}
 	return *id, nil
 }
+
+// createdName returns the name that a create call was given, if the call succeeded.
+func createdName(name string, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
+	return name, nil
+}

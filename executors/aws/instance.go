@@ -155,9 +155,7 @@ func instanceKind() executors.Kind {
 		},
 		ID: instanceID, Read: readInstance, List: listInstances,
 		Create: createInstance, Update: updateInstance, Delete: deleteInstance, Normalize: normalizeInstance,
-		Tag: func(ctx context.Context, c *client, _ executors.Resource[instance], have instance, set map[string]string, remove []string) error {
-			return tagRDS(ctx, c, have.ARN, set, remove)
-		},
+		Tag: tagRDS(func(i instance) *string { return i.ARN }),
 	})
 }
 

@@ -32,10 +32,7 @@ func createInstance(ctx context.Context, c *client, r executors.Resource[instanc
 	default:
 		_, err = c.rds.CreateDBInstance(ctx, emptyInstanceInput(id, want, r.Password))
 	}
-	if err != nil {
-		return "", err
-	}
-	return id, nil
+	return createdName(id, err)
 }
 
 func checkNewInstance(r executors.Resource[instance]) error {

@@ -48,15 +48,20 @@ func isRefusal(err error) bool {
 	return class == executors.Refused || class == executors.Invalid
 }
 
+func indexBy[Item any](items []Item, key func(Item) *string) map[string]Item {
+	index := make(map[string]Item, len(items))
+	for _, item := range items {
+		index[value(key(item))] = item
+	}
+	return index
+}
+
 // observeListed observes those of the resources that are among the listed items.
 func observeListed[T, Item any](
 	resources []executors.Resource[T], items []Item, id func(Item) *string,
 	observe func(executors.Resource[T], Item) (*executors.Observation[T], error),
 ) ([]executors.Observation[T], error) {
-	byID := make(map[string]Item, len(items))
-	for _, item := range items {
-		byID[value(id(item))] = item
-	}
+	byID := indexBy(items, id)
 	return observeEach(resources, func(r executors.Resource[T]) (*executors.Observation[T], error) {
 		item, listed := byID[r.ID]
 		if !listed {

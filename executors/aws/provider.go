@@ -26,8 +26,17 @@ type resourceType struct {
 
 func resourceTypes() []resourceType {
 	return []resourceType{
+		{vpcKind(), vpcsNamedBy},
+		{subnetKind(), subnetsNamedBy},
 		{securityGroupKind(), securityGroupsNamedBy},
+		{roleKind(), rolesNamedBy},
 		{instanceKind(), instancesNamedBy},
+		{subnetGroupKind(), subnetGroupsNamedBy},
+		{parameterGroupKind(), parameterGroupsNamedBy},
+		{zoneKind(), zonesNamedBy},
+		{recordKind(), recordsNamedBy},
+		{bucketKind(), bucketsNamedBy},
+		{queueKind(), queuesNamedBy},
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/rds"
 	rdstypes "github.com/aws/aws-sdk-go-v2/service/rds/types"
+
+	"github.com/kedge/kedge/executors"
 )
 
 const rdsPageSize = 100
@@ -29,11 +31,45 @@ func readRDSTags(ctx context.Context, c *client, arn *string) (map[string]string
 	return fromRDSTags(out.TagList), nil
 }
 
-func tagRDS(ctx context.Context, c *client, arn *string, set map[string]string, remove []string) error {
-	return retag(set, remove, func() error {
-		return errorOf(c.rds.AddTagsToResource(ctx, &rds.AddTagsToResourceInput{ResourceName: arn, Tags: toRDSTags(set)}))
-	}, func() error {
-		return errorOf(c.rds.RemoveTagsFromResource(ctx, &rds.RemoveTagsFromResourceInput{ResourceName: arn, TagKeys: remove}))
+// tagRDS returns Tag for a kind, which RDS knows here by its ARN alone.
+func tagRDS[T any](arn func(T) *string) func(context.Context, *client, executors.Resource[T], T, map[string]string, []string) error {
+	return func(ctx context.Context, c *client, _ executors.Resource[T], have T, set map[string]string, remove []string) error {
+		return retag(set, remove, func() error {
+			return errorOf(c.rds.AddTagsToResource(ctx, &rds.AddTagsToResourceInput{ResourceName: arn(have), Tags: toRDSTags(set)}))
+		}, func() error {
+			return errorOf(c.rds.RemoveTagsFromResource(ctx, &rds.RemoveTagsFromResourceInput{ResourceName: arn(have), TagKeys: remove}))
+		})
+	}
+}
+
+// rdsGroupReader gives Read and List to a kind of group, whose describe call takes a name or none.
+type rdsGroupReader[T, Group any] struct {
+	notFound string
+	describe func(ctx context.Context, c *client, name *string) ([]Group, error)
+	name     func(Group) *string
+	observe  func(context.Context, *client, T, Group) (*executors.Observation[T], error)
+}
+
+func (g rdsGroupReader[T, Group]) read(ctx context.Context, c *client, r executors.Resource[T]) (*executors.Observation[T], error) {
+	groups, err := g.describe(ctx, c, new(strings.ToLower(r.ID)))
+	if err != nil {
+		return nil, unless(err, g.notFound)
+	}
+	for _, group := range groups {
+		if strings.EqualFold(value(g.name(group)), r.ID) {
+			return g.observe(ctx, c, r.Want, group)
+		}
+	}
+	return nil, incompleteReply("describing " + r.ID)
+}
+
+func (g rdsGroupReader[T, Group]) list(ctx context.Context, c *client, resources []executors.Resource[T]) ([]executors.Observation[T], error) {
+	groups, err := g.describe(ctx, c, nil)
+	if err != nil {
+		return nil, err
+	}
+	return observeListed(resources, groups, g.name, func(r executors.Resource[T], group Group) (*executors.Observation[T], error) {
+		return g.observe(ctx, c, r.Want, group)
 	})
 }
 

@@ -85,9 +85,7 @@ func (r rule) permits(group string) []permit {
 
 // canonical spells the peer as EC2 would store it.
 func (p permit) canonical() permit {
-	if prefix, err := netip.ParsePrefix(p.peer); err == nil {
-		p.peer = prefix.Masked().String()
-	}
+	p.peer = canonicalCIDR(p.peer)
 	if _, group, qualified := strings.Cut(p.peer, "/"); qualified && p.peerType == groupPeer {
 		p.peer = group
 	}

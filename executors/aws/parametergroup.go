@@ -1,0 +1,176 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/rds"
+	rdstypes "github.com/aws/aws-sdk-go-v2/service/rds/types"
+
+	"github.com/kedge/kedge/executors"
+)
+
+const (
+	parameterGroupNotFound = "DBParameterGroupNotFound"
+	parametersPerCall      = 20
+)
+
+var parameterGroupNames = nameRule{rdsIdentifier, 255}
+
+type parameterGroup struct {
+	Region      *string           `json:"region,omitzero" kedge:"immutable"`
+	Family      *string           `json:"family,omitzero" kedge:"required,immutable,foldcase"`
+	Description *string           `json:"description,omitzero" kedge:"immutable"`
+	Parameters  []parameter       `json:"parameter,omitzero" kedge:"attached"`
+	Tags        map[string]string `json:"tags,omitzero"`
+
+	ID  *string `json:"id,omitzero" kedge:"output"`
+	ARN *string `json:"arn,omitzero" kedge:"output"`
+}
+
+type parameter struct {
+	Name        *string `json:"name,omitzero" kedge:"required"`
+	Value       *string `json:"value,omitzero" kedge:"required"`
+	ApplyMethod *string `json:"applyMethod,omitzero" kedge:"option" enum:"immediate,pending-reboot"`
+}
+
+func (p parameter) key() string { return strings.ToLower(value(p.Name)) }
+
+func parameterGroupKind() executors.Kind {
+	reader := rdsGroupReader[parameterGroup, rdstypes.DBParameterGroup]{
+		notFound: parameterGroupNotFound, describe: describeParameterGroups, observe: observeParameterGroup,
+		name: func(g rdstypes.DBParameterGroup) *string { return g.DBParameterGroupName },
+	}
+	return executors.Define(executors.Definition[*client, parameterGroup]{
+		Schema: upboundSchema("rds/ParameterGroup", []string{"v1beta1"}, "skipDestroy"),
+		ID:     parameterGroupID, Read: reader.read, List: reader.list,
+		Create: createParameterGroup, Update: updateParameterGroup, Delete: deleteParameterGroup,
+		Tag: tagRDS(func(g parameterGroup) *string { return g.ARN }),
+		Normalize: func(want, have *parameterGroup) {
+			canonical := func(p parameter) parameter { return parameter{Name: new(p.key()), Value: new(value(p.Value))} }
+			want.Parameters, have.Parameters = each(want.Parameters, canonical), each(have.Parameters, canonical)
+		},
+	})
+}
+
+func parameterGroupsNamedBy(call *trailRecord) []string {
+	return rdsNamed(call, "DBParameterGroup", "pg", "dBParameterGroupName")
+}
+
+func parameterGroupID(r executors.Resource[parameterGroup]) string {
+	return parameterGroupNames.fit(r.Name)
+}
+
+func describeParameterGroups(ctx context.Context, c *client, name *string) ([]rdstypes.DBParameterGroup, error) {
+	in := &rds.DescribeDBParameterGroupsInput{DBParameterGroupName: name, MaxRecords: new(int32(rdsPageSize))}
+	pages := rds.NewDescribeDBParameterGroupsPaginator(c.rds, in)
+	return allPages(ctx, pages, func(p *rds.DescribeDBParameterGroupsOutput) []rdstypes.DBParameterGroup { return p.DBParameterGroups })
+}
+
+func describeParameters(ctx context.Context, c *client, in rds.DescribeDBParametersInput) ([]rdstypes.Parameter, error) {
+	in.MaxRecords = new(int32(rdsPageSize))
+	pages := rds.NewDescribeDBParametersPaginator(c.rds, &in)
+	return allPages(ctx, pages, func(p *rds.DescribeDBParametersOutput) []rdstypes.Parameter { return p.Parameters })
+}
+
+// parametersNamed returns the group's parameters of these names, whoever set them.
+func parametersNamed(ctx context.Context, c *client, group *string, wanted []parameter) ([]rdstypes.Parameter, error) {
+	if len(wanted) == 0 {
+		return nil, nil
+	}
+	names := each(wanted, func(p parameter) string { return value(p.Name) })
+	found, err := describeParameters(ctx, c, rds.DescribeDBParametersInput{
+		DBParameterGroupName: group, Filters: []rdstypes.Filter{{Name: new("parameter-name"), Values: names}},
+	})
+	return where(found, func(p rdstypes.Parameter) bool { return hasParameter(wanted, fromRDSParameter(p)) }), err
+}
+
+func fromRDSParameter(p rdstypes.Parameter) parameter {
+	return parameter{Name: p.ParameterName, Value: p.ParameterValue}
+}
+
+func hasParameter(parameters []parameter, p parameter) bool {
+	return slices.ContainsFunc(parameters, func(other parameter) bool { return other.key() == p.key() })
+}
+
+func observeParameterGroup(
+	ctx context.Context, c *client, want parameterGroup, g rdstypes.DBParameterGroup,
+) (*executors.Observation[parameterGroup], error) {
+	tags, err := readRDSTags(ctx, c, g.DBParameterGroupArn)
+	if err != nil {
+		return nil, err
+	}
+	set, err := describeParameters(ctx, c, rds.DescribeDBParametersInput{DBParameterGroupName: g.DBParameterGroupName, Source: new("user")})
+	if err != nil {
+		return nil, err
+	}
+	// A parameter that is set to its default value does not count as set by a user.
+	parameters := each(set, fromRDSParameter)
+	defaults, err := parametersNamed(ctx, c, g.DBParameterGroupName, where(want.Parameters, func(p parameter) bool { return !hasParameter(parameters, p) }))
+	if err != nil {
+		return nil, err
+	}
+	parameters = append(parameters, each(defaults, fromRDSParameter)...)
+	return &executors.Observation[parameterGroup]{ID: value(g.DBParameterGroupName), State: parameterGroup{
+		Region: &c.region, Family: g.DBParameterGroupFamily, Description: g.Description, Tags: tags,
+		Parameters: sortedBy(parameters, parameter.key), ID: g.DBParameterGroupName, ARN: g.DBParameterGroupArn,
+	}}, nil
+}
+
+func createParameterGroup(ctx context.Context, c *client, r executors.Resource[parameterGroup]) (string, error) {
+	name := strings.ToLower(cmp.Or(r.ID, parameterGroupID(r)))
+	_, err := c.rds.CreateDBParameterGroup(ctx, &rds.CreateDBParameterGroupInput{
+		DBParameterGroupName: &name, DBParameterGroupFamily: r.Want.Family, Tags: toRDSTags(r.Want.Tags),
+		Description: new(cmp.Or(value(r.Want.Description), defaultDescription)),
+	})
+	return createdName(name, err)
+}
+
+func planParameters(want, have []parameter) (set, reset []parameter) {
+	set = where(want, func(p parameter) bool {
+		return !slices.ContainsFunc(have, func(h parameter) bool { return h.key() == p.key() && value(h.Value) == value(p.Value) })
+	})
+	for _, p := range have {
+		if !hasParameter(want, p) {
+			reset = append(reset, parameter{Name: p.Name})
+		}
+	}
+	return set, reset
+}
+
+func updateParameterGroup(ctx context.Context, c *client, r executors.Resource[parameterGroup], have parameterGroup, _ []string) error {
+	set, reset := planParameters(r.Want.Parameters, have.Parameters)
+	known, err := parametersNamed(ctx, c, &r.ID, where(slices.Concat(set, reset), func(p parameter) bool { return p.ApplyMethod == nil }))
+	if err != nil {
+		return err
+	}
+	// With no method declared, a change applies as soon as the engine allows.
+	toRDS := func(p parameter) rdstypes.Parameter {
+		soonest := rdstypes.ApplyMethodPendingReboot
+		if slices.ContainsFunc(known, func(k rdstypes.Parameter) bool {
+			return fromRDSParameter(k).key() == p.key() && value(k.ApplyType) == "dynamic"
+		}) {
+			soonest = rdstypes.ApplyMethodImmediate
+		}
+		return rdstypes.Parameter{ParameterName: p.Name, ParameterValue: p.Value, ApplyMethod: cmp.Or(rdstypes.ApplyMethod(value(p.ApplyMethod)), soonest)}
+	}
+	for batch := range slices.Chunk(each(set, toRDS), parametersPerCall) {
+		if _, err := c.rds.ModifyDBParameterGroup(ctx, &rds.ModifyDBParameterGroupInput{DBParameterGroupName: &r.ID, Parameters: batch}); err != nil {
+			return err
+		}
+	}
+	for batch := range slices.Chunk(each(reset, toRDS), parametersPerCall) {
+		in := &rds.ResetDBParameterGroupInput{DBParameterGroupName: &r.ID, Parameters: batch, ResetAllParameters: new(false)}
+		if _, err := c.rds.ResetDBParameterGroup(ctx, in); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func deleteParameterGroup(ctx context.Context, c *client, r executors.Resource[parameterGroup], _ parameterGroup) error {
+	in := &rds.DeleteDBParameterGroupInput{DBParameterGroupName: &r.ID}
+	return unless(errorOf(c.rds.DeleteDBParameterGroup(ctx, in)), parameterGroupNotFound)
+}

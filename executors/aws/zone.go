@@ -1,0 +1,308 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	r53types "github.com/aws/aws-sdk-go-v2/service/route53/types"
+
+	"github.com/kedge/kedge/executors"
+)
+
+const (
+	zonePageSize = 100
+	// Route 53 reads the tags of ten zones a call, and adds or removes ten tags a call.
+	zoneTagBatch = 10
+	// This many record sets of a usual size stay under a change's limit of 32,000 characters.
+	purgeBatch = 50
+)
+
+type zone struct {
+	Name                *string           `json:"name,omitzero" kedge:"required,immutable"`
+	Comment             *string           `json:"comment,omitzero"`
+	DelegationSetID     *string           `json:"delegationSetId,omitzero" kedge:"immutable" ref:"route53.aws.upbound.io/DelegationSet"`
+	VPCs                []zoneVPC         `json:"vpc,omitzero"`
+	AcceleratedRecovery *bool             `json:"enableAcceleratedRecovery,omitzero"`
+	ForceDestroy        *bool             `json:"forceDestroy,omitzero" kedge:"option"`
+	Tags                map[string]string `json:"tags,omitzero"`
+
+	ID                *string  `json:"id,omitzero" kedge:"output"`
+	ZoneID            *string  `json:"zoneId,omitzero" kedge:"output"`
+	ARN               *string  `json:"arn,omitzero" kedge:"output"`
+	NameServers       []string `json:"nameServers,omitzero" kedge:"output"`
+	PrimaryNameServer *string  `json:"primaryNameServer,omitzero" kedge:"output"`
+}
+
+type zoneVPC struct {
+	ID     *string `json:"vpcId,omitzero" ref:"ec2.aws.upbound.io/VPC" refvalue:"atProvider.id"`
+	Region *string `json:"vpcRegion,omitzero"`
+}
+
+func (v zoneVPC) id() string { return value(v.ID) }
+
+// in returns the one of the others that is the same VPC.
+func (v zoneVPC) in(others []zoneVPC) (zoneVPC, bool) {
+	if at := slices.IndexFunc(others, func(other zoneVPC) bool { return other.id() == v.id() }); at >= 0 {
+		return others[at], true
+	}
+	return v, false
+}
+
+func zoneKind() executors.Kind {
+	return executors.Define(executors.Definition[*client, zone]{
+		Schema: upboundSchema("route53/Zone", []string{"v1beta1"}), Global: true, HoldsData: true, TagsFollowCreate: true,
+		Find: findZones, Read: readZone, List: listZones,
+		Create: createZone, Update: updateZone, Tag: tagZone, Delete: deleteZone,
+		Normalize: func(want, have *zone) {
+			acceptIf(sameName, &want.Name, have.Name)
+			want.VPCs = each(want.VPCs, func(v zoneVPC) zoneVPC {
+				v, _ = v.in(have.VPCs)
+				return v
+			})
+		},
+	})
+}
+
+func zonesNamedBy(call *trailRecord) []string {
+	switch {
+	case call.is("ChangeResourceRecordSets"): // it changes nothing that a zone declares
+		return nil
+	case first(call.asked("resourceType")) == string(r53types.TagResourceTypeHostedzone):
+		return each(call.asked("resourceId"), bareZoneID)
+	case strings.Contains(call.Operation, "HostedZone"):
+		return each(slices.Concat(call.asked("id", "hostedZoneId"), call.answered("hostedZone.id")), bareZoneID)
+	default:
+		return each(call.asked("hostedZoneId"), bareZoneID)
+	}
+}
+
+// callerReference marks a zone as an object's own from its first moment, which tags cannot.
+func callerReference(owner, intent string) string { return "kedge-" + owner + "-" + intent }
+
+func hostedZoneID(z r53types.HostedZone) string { return bareZoneID(value(z.Id)) }
+
+func hostedZones(ctx context.Context, c *client, keep func(r53types.HostedZone) bool) ([]r53types.HostedZone, error) {
+	pages := route53.NewListHostedZonesPaginator(c.route53, &route53.ListHostedZonesInput{MaxItems: new(int32(zonePageSize))})
+	return allPages(ctx, pages, func(p *route53.ListHostedZonesOutput) []r53types.HostedZone { return where(p.HostedZones, keep) })
+}
+
+func findZones(ctx context.Context, c *client, r executors.Resource[zone]) ([]executors.Observation[zone], error) {
+	owned, err := hostedZones(ctx, c, func(z r53types.HostedZone) bool {
+		return strings.HasPrefix(value(z.CallerReference), callerReference(r.Owner, ""))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return observeZones(ctx, c, owned, nil)
+}
+
+func listZones(ctx context.Context, c *client, resources []executors.Resource[zone]) ([]executors.Observation[zone], error) {
+	last := map[string]*zone{}
+	for _, r := range resources {
+		last[bareZoneID(r.ID)] = r.Last
+	}
+	asked, err := hostedZones(ctx, c, func(z r53types.HostedZone) bool {
+		_, ok := last[hostedZoneID(z)]
+		return ok
+	})
+	if err != nil {
+		return nil, err
+	}
+	return observeZones(ctx, c, asked, last)
+}
+
+// observeZones completes listed zones. A public zone's name servers never change, so its last
+// observation saves a call; a private zone's VPCs have to be read.
+func observeZones(ctx context.Context, c *client, zones []r53types.HostedZone, last map[string]*zone) ([]executors.Observation[zone], error) {
+	tags, err := readZoneTags(ctx, c, each(zones, hostedZoneID))
+	if err != nil {
+		return nil, err
+	}
+	var found []executors.Observation[zone]
+	for _, z := range zones {
+		id := hostedZoneID(z)
+		known := value(last[id])
+		if value(z.Config).PrivateZone || known.NameServers == nil || value(known.ID) != id {
+			out, err := getZone(ctx, c, id)
+			if hasCode(err, zoneNotFound) {
+				continue
+			}
+			if err != nil {
+				return nil, err
+			}
+			known = zoneDetails(out)
+		}
+		found = append(found, observeZone(c, z, known, tags[id]))
+	}
+	return found, nil
+}
+
+func readZone(ctx context.Context, c *client, r executors.Resource[zone]) (*executors.Observation[zone], error) {
+	id := bareZoneID(r.ID)
+	out, err := getZone(ctx, c, id)
+	if err != nil {
+		return nil, unless(err, zoneNotFound)
+	}
+	tags, err := readZoneTags(ctx, c, []string{id})
+	if err != nil {
+		return nil, err
+	}
+	return new(observeZone(c, *out.HostedZone, zoneDetails(out), tags[id])), nil
+}
+
+// zoneDetails returns what a list of zones lacks.
+func zoneDetails(out *route53.GetHostedZoneOutput) zone {
+	delegation := value(out.DelegationSet)
+	vpcs := each(out.VPCs, func(v r53types.VPC) zoneVPC { return zoneVPC{ID: v.VPCId, Region: optional(string(v.VPCRegion))} })
+	return zone{
+		DelegationSetID: optional(strings.TrimPrefix(value(delegation.Id), "/delegationset/")), VPCs: sortedBy(vpcs, zoneVPC.id),
+		NameServers: sorted(delegation.NameServers), PrimaryNameServer: optional(first(delegation.NameServers)),
+	}
+}
+
+func observeZone(c *client, z r53types.HostedZone, details zone, tags map[string]string) executors.Observation[zone] {
+	id, recovery := hostedZoneID(z), value(z.Features).AcceleratedRecoveryStatus
+	recovers := recovery == r53types.AcceleratedRecoveryStatusEnabled || strings.HasPrefix(string(recovery), "ENABLING")
+	return executors.Observation[zone]{ID: id, State: zone{
+		Name: new(plainName(value(z.Name))), Comment: nonZero(value(z.Config).Comment), AcceleratedRecovery: &recovers, Tags: tags,
+		DelegationSetID: details.DelegationSetID, VPCs: details.VPCs,
+		NameServers: details.NameServers, PrimaryNameServer: details.PrimaryNameServer,
+		ID: &id, ZoneID: &id, ARN: c.bareARN("route53", "hostedzone/"+id),
+	}}
+}
+
+func readZoneTags(ctx context.Context, c *client, ids []string) (map[string]map[string]string, error) {
+	tags := map[string]map[string]string{}
+	for batch := range slices.Chunk(ids, zoneTagBatch) {
+		out, err := c.route53.ListTagsForResources(ctx, &route53.ListTagsForResourcesInput{ResourceType: r53types.TagResourceTypeHostedzone, ResourceIds: batch})
+		if err != nil {
+			return nil, err
+		}
+		for _, set := range out.ResourceTagSets {
+			tags[bareZoneID(value(set.ResourceId))] = tagMap(set.Tags, func(t r53types.Tag) (_, _ *string) { return t.Key, t.Value })
+		}
+	}
+	return tags, nil
+}
+
+func (c *client) route53VPC(v zoneVPC) (*r53types.VPC, error) {
+	region := cmp.Or(value(v.Region), c.defaultRegion)
+	if v.id() == "" || region == "" {
+		return nil, invalidf("each item of spec.forProvider.vpc needs a vpcId, and a vpcRegion unless the ProviderConfig has a region")
+	}
+	return &r53types.VPC{VPCId: v.ID, VPCRegion: r53types.VPCRegion(region)}, nil
+}
+
+func createZone(ctx context.Context, c *client, r executors.Resource[zone]) (string, error) {
+	in := &route53.CreateHostedZoneInput{
+		Name: r.Want.Name, CallerReference: new(callerReference(r.Owner, r.Intent)), DelegationSetId: r.Want.DelegationSetID,
+		HostedZoneConfig: &r53types.HostedZoneConfig{Comment: r.Want.Comment, PrivateZone: len(r.Want.VPCs) > 0},
+	}
+	if len(r.Want.VPCs) > 0 {
+		var err error
+		if in.VPC, err = c.route53VPC(r.Want.VPCs[0]); err != nil {
+			return "", err
+		}
+	}
+	out, err := c.route53.CreateHostedZone(ctx, in)
+	if hasCode(err, "HostedZoneAlreadyExists") {
+		// An earlier attempt landed. Any class but Unknown would say that nothing was made.
+		return "", &executors.Error{Class: executors.Unknown, Code: "HostedZoneAlreadyExists", Message: executors.AsError(err).Message, Cause: err}
+	}
+	if err != nil {
+		return "", err
+	}
+	return createdID("CreateHostedZone", new(hostedZoneID(value(out.HostedZone))))
+}
+
+func updateZone(ctx context.Context, c *client, r executors.Resource[zone], have zone, changed []string) error {
+	w := only(r.Want, changed)
+	if w.Comment != nil {
+		if _, err := c.route53.UpdateHostedZoneComment(ctx, &route53.UpdateHostedZoneCommentInput{Id: have.ID, Comment: w.Comment}); err != nil {
+			return err
+		}
+	}
+	if w.VPCs != nil {
+		if err := setZoneVPCs(ctx, c, have, w.VPCs); err != nil {
+			return err
+		}
+	}
+	if w.AcceleratedRecovery == nil {
+		return nil
+	}
+	in := &route53.UpdateHostedZoneFeaturesInput{HostedZoneId: have.ID, EnableAcceleratedRecovery: w.AcceleratedRecovery}
+	return errorOf(c.route53.UpdateHostedZoneFeatures(ctx, in))
+}
+
+// setZoneVPCs adds before it removes, since a private zone cannot be without a VPC.
+func setZoneVPCs(ctx context.Context, c *client, have zone, want []zoneVPC) error {
+	change := func(these, notAmong []zoneVPC, call func(*r53types.VPC) error) error {
+		for _, v := range these {
+			if _, found := v.in(notAmong); found {
+				continue
+			}
+			target, err := c.route53VPC(v)
+			if err != nil {
+				return err
+			}
+			if err := call(target); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if err := change(want, have.VPCs, func(v *r53types.VPC) error {
+		return errorOf(c.route53.AssociateVPCWithHostedZone(ctx, &route53.AssociateVPCWithHostedZoneInput{HostedZoneId: have.ID, VPC: v}))
+	}); err != nil {
+		return err
+	}
+	return change(have.VPCs, want, func(v *r53types.VPC) error {
+		return errorOf(c.route53.DisassociateVPCFromHostedZone(ctx, &route53.DisassociateVPCFromHostedZoneInput{HostedZoneId: have.ID, VPC: v}))
+	})
+}
+
+func tagZone(ctx context.Context, c *client, r executors.Resource[zone], _ zone, set map[string]string, remove []string) error {
+	var calls []route53.ChangeTagsForResourceInput
+	for keys := range slices.Chunk(remove, zoneTagBatch) {
+		calls = append(calls, route53.ChangeTagsForResourceInput{RemoveTagKeys: keys})
+	}
+	for tags := range slices.Chunk(tagList(set, func(k, v *string) r53types.Tag { return r53types.Tag{Key: k, Value: v} }), zoneTagBatch) {
+		calls = append(calls, route53.ChangeTagsForResourceInput{AddTags: tags})
+	}
+	for _, in := range calls {
+		in.ResourceType, in.ResourceId = r53types.TagResourceTypeHostedzone, new(bareZoneID(r.ID))
+		if _, err := c.route53.ChangeTagsForResource(ctx, &in); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func deleteZone(ctx context.Context, c *client, r executors.Resource[zone], have zone) error {
+	if value(r.Want.ForceDestroy) {
+		if err := purgeZone(ctx, c, have); err != nil {
+			return unless(err, zoneNotFound)
+		}
+	}
+	return unless(errorOf(c.route53.DeleteHostedZone(ctx, &route53.DeleteHostedZoneInput{Id: have.ID})), zoneNotFound)
+}
+
+// purgeZone deletes every record but the zone's own NS and SOA, which go with it.
+func purgeZone(ctx context.Context, c *client, have zone) error {
+	sets, err := allRecordSets(ctx, c, value(have.ID))
+	if err != nil {
+		return err
+	}
+	sets = slices.DeleteFunc(sets, func(set r53types.ResourceRecordSet) bool {
+		return sameName(value(set.Name), value(have.Name)) && (set.Type == r53types.RRTypeNs || set.Type == r53types.RRTypeSoa)
+	})
+	for batch := range slices.Chunk(sets, purgeBatch) {
+		if err := changeRecordSets(ctx, c, value(have.ID), r53types.ChangeActionDelete, batch...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
