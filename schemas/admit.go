@@ -1,0 +1,99 @@
+package schemas
+
+import (
+	"fmt"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kedge/kedge/internal/fieldpath"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/shape"
+)
+
+var specPath = fieldpath.Of("spec")
+
+// Admit decides whether an object, in any served version, may be stored. In place, it applies
+// defaults, drops nulls and folds a Secret's stringData into data; admitting the result changes
+// nothing more. Everything but status is checked. The error is Problems, in order of field.
+//
+// Admit neither sets a namespace nor asks for one. Set it first: references to other namespaces
+// are refused only once the object's own is known.
+func (c *Catalog) Admit(o *unstructured.Unstructured) (warnings Problems, err error) {
+	kind, err := c.Find(o.GetAPIVersion(), o.GetKind())
+	if err != nil {
+		return nil, err
+	}
+	version := o.GroupVersionKind().Version
+	checker, err := c.entries[kind.GroupKind()].checkers[version]()
+	if err != nil {
+		return nil, Problems{{"kind", fmt.Sprintf("the definition of %s cannot be used: %v", kind.Kind, err)}}
+	}
+
+	if status := o.Object["status"]; status != nil {
+		defer func() { o.Object["status"] = status }()
+	}
+	delete(o.Object, "status")
+	if o.Object["spec"] == nil && kind.GroupKind() != secretKind {
+		o.Object["spec"] = map[string]any{}
+	}
+	kind.respell(o, version)
+
+	var found findings
+	for _, problem := range checker.Check(o.Object) {
+		found.errors = append(found.errors, Problem(problem))
+	}
+	kind.check(o, &found)
+	checkMetadata(kind, o, &found)
+	return found.result()
+}
+
+// schema describes a whole object of the kind, bar its status.
+func (k *Kind) schema(version string) (shape.Schema, error) {
+	var root shape.Schema
+	switch k.Class {
+	case Managed:
+		root = withSpec(k.managedSpec(version))
+	case ProviderConfig:
+		root = withSpec(k.configSpec(version))
+	case Claim, Composite:
+		return k.definedSchema(version)
+	default:
+		root = withSpec(shape.AnyObject)
+		if plain := findBuiltin(k.GroupKind()); plain != nil {
+			root = plain.schema(version)
+		}
+	}
+	return root, nil
+}
+
+// check applies the rules that a schema cannot state. The object may have failed its schema.
+func (k *Kind) check(o *object.Object, found *findings) {
+	switch k.Class {
+	case Managed:
+		k.checkManaged(o, found)
+	case ProviderConfig:
+		k.checkFields(o, specPath, object.Map(o, "spec"), found)
+	case Claim, Composite:
+		if k.Class == Claim || k.Definition.Legacy {
+			k.checkConnectionSecret(o, found)
+		}
+	default:
+		if plain := findBuiltin(k.GroupKind()); plain != nil && plain.check != nil {
+			plain.check(o, found)
+		}
+	}
+}
+
+func withSpec(spec shape.Schema) shape.Schema { return envelope(shape.Fields{"spec": spec}) }
+
+func envelope(body shape.Fields) shape.Schema {
+	fields := shape.Fields{"apiVersion": shape.String, "kind": shape.String, "metadata": metadataSchema()}
+	maps.Copy(fields, body)
+	return shape.Object(fields)
+}
+
+// notYet is the schema of a field that Crossplane has and kedge cannot honour.
+func notYet(what string) shape.Schema {
+	return shape.Refused("kedge does not support " + what + " yet; remove it")
+}

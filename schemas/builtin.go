@@ -1,0 +1,113 @@
+package schemas
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/shape"
+)
+
+const (
+	extensionsGroup = "apiextensions.crossplane.io"
+	packagesGroup   = "pkg.crossplane.io"
+)
+
+var (
+	secretKind    = schema.GroupKind{Kind: "Secret"}
+	namespaceKind = schema.GroupKind{Kind: "Namespace"}
+	xrdKind       = schema.GroupKind{Group: extensionsGroup, Kind: "CompositeResourceDefinition"}
+)
+
+// builtin is a Plain kind with what a Kind, being data, cannot hold.
+type builtin struct {
+	kind    Kind
+	schema  func(version string) shape.Schema
+	check   func(o *object.Object, found *findings)
+	columns []Column
+}
+
+var builtins = []builtin{{
+	kind:   Kind{Kind: secretKind.Kind, Plural: "secrets", Versions: []string{"v1"}, Namespaced: true},
+	schema: secretSchema, check: checkSecret,
+	columns: []Column{textColumn("TYPE", ".type")},
+}, {
+	kind:   Kind{Kind: namespaceKind.Kind, Plural: "namespaces", ShortNames: []string{"ns"}, Versions: []string{"v1"}},
+	schema: namespaceSchema,
+}, {
+	kind: Kind{
+		Group: extensionsGroup, Kind: xrdKind.Kind, Plural: "compositeresourcedefinitions",
+		ShortNames: []string{"xrd", "xrds"}, Versions: []string{"v1", "v2"},
+	},
+	schema: xrdSchema, check: checkXRD,
+	columns: []Column{conditionColumn("Established"), conditionColumn("Offered")},
+}, {
+	kind:   Kind{Group: extensionsGroup, Kind: "Composition", Plural: "compositions", ShortNames: []string{"comp"}, Versions: []string{"v1"}},
+	schema: compositionSchema, check: checkComposition,
+	columns: []Column{
+		textColumn("XR-KIND", ".spec.compositeTypeRef.kind"),
+		textColumn("XR-APIVERSION", ".spec.compositeTypeRef.apiVersion"),
+	},
+}, {
+	kind:   Kind{Group: packagesGroup, Kind: "Provider", Plural: "providers", Versions: []string{"v1"}},
+	schema: packageSchema, columns: packageColumns,
+}, {
+	kind:   Kind{Group: packagesGroup, Kind: "Function", Plural: "functions", Versions: []string{"v1", "v1beta1"}},
+	schema: packageSchema, columns: packageColumns,
+}, {
+	kind:    Kind{Group: "kedge.io", Kind: "AuditFeed", Plural: "auditfeeds", Versions: []string{"v1alpha1"}},
+	schema:  auditFeedSchema,
+	columns: []Column{conditionColumn(object.Ready)},
+}}
+
+var packageColumns = []Column{conditionColumn("Installed"), conditionColumn("Healthy"), textColumn("PACKAGE", ".spec.package")}
+
+// Builtin returns the kinds that every catalog has. All are of class Plain.
+func Builtin() []Kind {
+	kinds := make([]Kind, len(builtins))
+	for i, b := range builtins {
+		kinds[i] = b.kind
+		kinds[i].Class, kinds[i].Versions, kinds[i].ShortNames = Plain, slices.Clone(b.kind.Versions), slices.Clone(b.kind.ShortNames)
+	}
+	return kinds
+}
+
+func findBuiltin(gk schema.GroupKind) *builtin {
+	for i := range builtins {
+		if builtins[i].kind.GroupKind() == gk {
+			return &builtins[i]
+		}
+	}
+	return nil
+}
+
+func byName() shape.Schema { return shape.Object(shape.Fields{"name": shape.Name}, "name") }
+
+func namespaceSchema(string) shape.Schema {
+	return withSpec(shape.Object(shape.Fields{"finalizers": shape.List(shape.String)}))
+}
+
+func packageSchema(string) shape.Schema {
+	return withSpec(shape.Object(shape.Fields{
+		"package":                     shape.Name,
+		"packagePullPolicy":           shape.Enum("IfNotPresent", "Always", "Never"),
+		"packagePullSecrets":          shape.List(byName()),
+		"revisionActivationPolicy":    shape.Enum("Automatic", "Manual"),
+		"revisionHistoryLimit":        shape.Integer,
+		"ignoreCrossplaneConstraints": shape.Boolean,
+		"skipDependencyResolution":    shape.Boolean,
+		"commonLabels":                shape.StringMap,
+		"controllerConfigRef":         byName(),
+		"runtimeConfigRef":            shape.Object(shape.Fields{"apiVersion": shape.String, "kind": shape.String, "name": shape.Name}, "name"),
+	}, "package"))
+}
+
+func auditFeedSchema(string) shape.Schema {
+	return withSpec(shape.Object(shape.Fields{
+		"providerConfigRef": providerConfigRef(),
+		"sqs":               shape.Object(shape.Fields{"queueUrl": shape.Name, "region": shape.String}, "queueUrl"),
+		"pubsub":            notYet("pubsub feeds"),
+		"serviceBus":        notYet("serviceBus feeds"),
+	}, "sqs"))
+}

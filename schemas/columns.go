@@ -1,0 +1,67 @@
+package schemas
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/kedge/kedge/internal/object"
+)
+
+// Column is one column of the table that lists a kind's objects.
+type Column struct {
+	Name string
+	// Type is the OpenAPI type of the cells.
+	Type string
+	// JSONPath finds the cell in an object, written as a CustomResourceDefinition would write it.
+	JSONPath string
+	// Wide columns are shown only on request.
+	Wide bool
+}
+
+func textColumn(name, path string) Column { return Column{Name: name, Type: "string", JSONPath: path} }
+
+func conditionPath(conditionType string) string {
+	return ".status.conditions[?(@.type=='" + conditionType + "')]"
+}
+
+func conditionColumn(conditionType string) Column {
+	return textColumn(strings.ToUpper(conditionType), conditionPath(conditionType)+".status")
+}
+
+// Columns returns the columns that stand between NAME and AGE.
+func (k *Kind) Columns() []Column {
+	var own Column
+	switch {
+	case k.Class == Managed:
+		own = textColumn("EXTERNAL-NAME", ".metadata.annotations."+strings.ReplaceAll(object.ExternalNameAnnotation, ".", `\.`))
+	case k.Class == Claim:
+		own = textColumn("CONNECTION-SECRET", ".spec.writeConnectionSecretToRef.name")
+	case k.Class == Composite && k.Definition.Legacy:
+		own = textColumn("COMPOSITION", ".spec.compositionRef.name")
+	case k.Class == Composite:
+		own = textColumn("COMPOSITION", ".spec.crossplane.compositionRef.name")
+	default:
+		if plain := findBuiltin(k.GroupKind()); plain != nil {
+			return slices.Clone(plain.columns)
+		}
+		return nil
+	}
+	message := Column{Name: "MESSAGE", Type: "string", JSONPath: conditionPath(object.Synced) + ".message", Wide: true}
+	return []Column{conditionColumn(object.Ready), conditionColumn(object.Synced), own, message}
+}
+
+// Categories returns the names that select the kind together with others, as in `get managed`.
+func (k *Kind) Categories() []string {
+	switch {
+	case k.Class == Managed && k.Cloud != "":
+		return []string{"crossplane", string(Managed), k.Cloud}
+	case k.Class == Managed || k.Class == ProviderConfig:
+		return []string{"crossplane", string(k.Class)}
+	case k.Class == Claim || k.Class == Composite:
+		return []string{string(k.Class)}
+	case k.Group == extensionsGroup || k.Group == packagesGroup:
+		return []string{"crossplane"}
+	default:
+		return nil
+	}
+}

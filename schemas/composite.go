@@ -1,0 +1,59 @@
+package schemas
+
+import (
+	"errors"
+	"maps"
+
+	"github.com/kedge/kedge/internal/shape"
+)
+
+// definedSchema describes a claim or composite: its XRD's spec, with Crossplane's own fields added.
+func (k *Kind) definedSchema(version string) (shape.Schema, error) {
+	if k.Definition == nil {
+		return shape.Schema{}, errors.New("it has no schema")
+	}
+	declared, _, err := readSchema(k.Definition.Schemas[version])
+	if err != nil {
+		return shape.Schema{}, err
+	}
+	spec := declared.Properties["spec"]
+	maps.Copy(spec.Properties, k.machinery())
+	root := withSpec(spec)
+	root.XValidations = declared.XValidations
+	if name, limited := declared.Properties["metadata"].Properties["name"]; limited {
+		root.Properties["metadata"].Properties["name"] = name
+	}
+	return root, nil
+}
+
+// machinery returns the fields of spec that steer composition rather than describe the thing.
+func (k *Kind) machinery() shape.Fields {
+	fields := shape.Fields{
+		"compositionRef":              byName(),
+		"compositionSelector":         shape.Object(shape.Fields{"matchLabels": shape.StringMap}, "matchLabels"),
+		"compositionUpdatePolicy":     automaticOnly(),
+		"compositionRevisionRef":      notYet("pinning a revision with compositionRevisionRef"),
+		"compositionRevisionSelector": notYet("pinning a revision with compositionRevisionSelector"),
+	}
+	anywhere := shape.Object(shape.Fields{
+		"apiVersion": shape.String, "kind": shape.String, "name": shape.String, "namespace": shape.String,
+	}, "apiVersion", "kind")
+	switch {
+	case k.Class == Claim:
+		fields["compositeDeletePolicy"] = shape.Enum("Background", "Foreground")
+		fields["resourceRef"] = shape.Object(shape.Fields{
+			"apiVersion": shape.String, "kind": shape.String, "name": shape.Name,
+		}, "apiVersion", "kind", "name")
+	case k.Definition.Legacy:
+		fields["claimRef"], fields["resourceRefs"] = anywhere, shape.List(anywhere)
+	default:
+		fields["resourceRefs"] = shape.List(anywhere)
+		return shape.Fields{"crossplane": shape.Object(fields)}
+	}
+	fields["writeConnectionSecretToRef"], fields["publishConnectionDetailsTo"] = secretTarget(), publishConnectionDetailsTo()
+	return fields
+}
+
+func automaticOnly() shape.Schema {
+	return shape.Only("Automatic", "kedge does not support pinning a revision yet; use Automatic")
+}

@@ -1,0 +1,86 @@
+package schemas
+
+import (
+	"slices"
+
+	"github.com/kedge/kedge/internal/shape"
+)
+
+// topLevelFields describes the kind's Fields together with its Spellings and Unsupported names.
+func (k *Kind) topLevelFields(version string) shape.Fields {
+	fields := describeFields(k.Fields, version)
+	for other, usual := range k.Spellings {
+		if described, known := fields[usual]; known {
+			fields[other] = described
+		}
+	}
+	for _, name := range k.Unsupported {
+		if _, known := fields[name]; !known {
+			fields[name] = notYet(name)
+		}
+	}
+	return fields
+}
+
+func describeFields(fields []Field, version string) shape.Fields {
+	described := shape.Fields{}
+	for i := range fields {
+		field := &fields[i]
+		described[field.Name] = field.schema(version)
+		if field.Reference == nil || field.Output {
+			continue
+		}
+		policy := shape.Object(shape.Fields{
+			"resolve": shape.Enum("Always", "IfNotPresent"), "resolution": shape.Enum("Required", "Optional"),
+		})
+		ref := shape.Object(shape.Fields{"name": shape.Name, "namespace": shape.String, "policy": policy}, "name")
+		if field.List {
+			ref = shape.List(ref)
+		}
+		described[field.Reference.RefField] = ref
+		described[field.Reference.SelectorField] = shape.Object(shape.Fields{
+			"matchLabels": shape.StringMap, "matchControllerRef": shape.Boolean, "namespace": shape.String, "policy": policy,
+		})
+	}
+	return described
+}
+
+// requiredNames leaves out the fields that a reference can supply, which a schema cannot express.
+func requiredNames(fields []Field) []string {
+	var names []string
+	for _, field := range fields {
+		if field.Required && field.Reference == nil {
+			names = append(names, field.Name)
+		}
+	}
+	return names
+}
+
+func (f *Field) schema(version string) shape.Schema {
+	if f.Output {
+		return shape.Refused("comes from the cloud and cannot be declared; remove it, and read it from status.atProvider")
+	}
+	var one shape.Schema
+	switch f.Type {
+	case String:
+		one = shape.Enum(f.Enum...)
+	case StringMap:
+		one = shape.StringMap
+	case Object:
+		one = shape.Object(describeFields(f.Fields, version), requiredNames(f.Fields)...)
+	case SecretKey:
+		one = shape.Object(shape.Fields{"name": shape.Name, "namespace": shape.String, "key": shape.Name}, "name", "key")
+	default:
+		one = shape.Schema{Type: string(f.Type)}
+	}
+	switch {
+	case f.List:
+		return shape.List(one)
+	case slices.Contains(f.ListIn, version):
+		list := shape.List(one)
+		list.MaxItems = new(int64(1))
+		return list
+	default:
+		return one
+	}
+}

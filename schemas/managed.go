@@ -1,0 +1,63 @@
+package schemas
+
+import (
+	"slices"
+
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/shape"
+)
+
+func (k *Kind) managedSpec(version string) shape.Schema {
+	return shape.Object(shape.Fields{
+		"forProvider":                shape.Object(k.topLevelFields(version)),
+		"providerConfigRef":          providerConfigRef(),
+		"deletionPolicy":             shape.Enum("Delete", "Orphan"),
+		"managementPolicies":         shape.List(shape.Enum("Observe", "Create", "Update", "Delete", "LateInitialize", "*")),
+		"writeConnectionSecretToRef": secretTarget(),
+		"initProvider":               shape.Refused("kedge does not support initProvider yet; move its fields to forProvider"),
+		"publishConnectionDetailsTo": publishConnectionDetailsTo(),
+	})
+}
+
+func (k *Kind) configSpec(version string) shape.Schema {
+	return shape.Object(k.topLevelFields(version), requiredNames(k.Fields)...)
+}
+
+func providerConfigRef() shape.Schema {
+	return shape.Object(shape.Fields{"name": shape.Name, "kind": shape.String}, "name")
+}
+
+func secretTarget() shape.Schema {
+	return shape.Object(shape.Fields{"name": shape.Name, "namespace": shape.String}, "name")
+}
+
+func publishConnectionDetailsTo() shape.Schema {
+	return shape.Refused("kedge does not support publishConnectionDetailsTo yet; use writeConnectionSecretToRef")
+}
+
+func (k *Kind) checkManaged(o *object.Object, found *findings) {
+	forProvider := specPath.Child("forProvider")
+	k.checkFields(o, forProvider, object.Map(o, "spec", "forProvider"), found)
+	k.checkConnectionSecret(o, found)
+
+	policies, limited := object.Value(o, "spec", "managementPolicies").([]any)
+	allows := func(action any) bool {
+		return !limited || slices.Contains(policies, action) || slices.Contains(policies, "*")
+	}
+	if len(policies) > 0 && !allows("Observe") {
+		found.fail(specPath.Child("managementPolicies"), "must include Observe, since kedge reads a resource before it acts; add it")
+	}
+	if !allows("Create") || object.Annotation(o, object.ExternalNameAnnotation) != "" {
+		return
+	}
+	for _, name := range k.Missing(k.Parameters(o)) {
+		found.fail(forProvider.Child(name), "is required to create the resource; %s", k.Field(name).waysToGive())
+	}
+}
+
+func (f *Field) waysToGive() string {
+	if f.Reference == nil {
+		return "add it"
+	}
+	return "add it, " + f.Reference.RefField + " or " + f.Reference.SelectorField
+}
