@@ -49,7 +49,9 @@ func classify(err error) *executors.Error {
 	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
 		failure.Message = reply.Err.Error()
 		if reply.Response != nil && reply.Response.Response != nil {
-			status = reply.Response.StatusCode
+			if status = reply.Response.StatusCode; status != 0 {
+				failure.Message = fmt.Sprintf("HTTP %d: %s", status, failure.Message)
+			}
 			if seconds, err := strconv.Atoi(reply.Response.Header.Get("Retry-After")); err == nil && seconds > 0 {
 				failure.RetryAfter = time.Duration(seconds) * time.Second
 			}
@@ -88,7 +90,8 @@ func classifyUnsent(err error) error {
 		return err
 	}
 	failure := &executors.Error{Class: executors.Refused, Message: err.Error(), Cause: err}
-	if _, ok := errors.AsType[smithy.InvalidParamsError](err); ok {
+	_, incomplete := errors.AsType[smithy.InvalidParamsError](err)
+	if _, unspellable := errors.AsType[*smithy.SerializationError](err); incomplete || unspellable {
 		failure.Class, failure.Message = executors.Invalid, strings.Join(strings.Fields(failure.Message), " ")
 	}
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {

@@ -98,11 +98,14 @@ func readInstanceByResourceID(ctx context.Context, c *client, r executors.Resour
 
 // isKnown reports whether the instance is provably the resource's own.
 func isKnown(r executors.Resource[instance], found instance) bool {
-	if r.Owner != "" && found.Tags[executors.OwnerTag] == r.Owner {
+	owner, last := found.Tags[executors.OwnerTag], value(r.Last)
+	if owner != "" && owner == r.Owner {
 		return true
 	}
-	return r.Last != nil && r.Last.CreateTime != nil && *r.Last.CreateTime == value(found.CreateTime) &&
-		value(r.Last.ResourceID) == value(found.ResourceID)
+	sameBirth := last.CreateTime != nil && *last.CreateTime == value(found.CreateTime) && value(last.ResourceID) == value(found.ResourceID)
+	// A replica can pass for its source in all of that.
+	isSource := rdsName(value(last.ReplicateSourceDB)) == value(found.Identifier) && found.ReplicateSourceDB == nil
+	return sameBirth && !isSource
 }
 
 // isUsurper reports whether the instance that has the resource's identifier is a different one.

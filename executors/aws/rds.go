@@ -60,7 +60,12 @@ func (g rdsGroupReader[T, Group]) read(ctx context.Context, c *client, r executo
 			return g.observe(ctx, c, r.Want, group)
 		}
 	}
-	return nil, incompleteReply("describing " + r.ID)
+	if len(groups) > 0 {
+		return nil, incompleteReply("describing " + r.ID)
+	}
+	// Asked for by name, "none" is as direct an answer as the error. A create that followed a
+	// wrong one would be refused, the name being taken.
+	return nil, nil
 }
 
 func (g rdsGroupReader[T, Group]) list(ctx context.Context, c *client, resources []executors.Resource[T]) ([]executors.Observation[T], error) {

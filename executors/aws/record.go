@@ -17,7 +17,7 @@ import (
 const recordReadSize = 10
 
 type record struct {
-	ZoneID         *string  `json:"zoneId,omitzero" kedge:"required,immutable" ref:"route53.aws.upbound.io/Zone"`
+	ZoneID         *string  `json:"zoneId,omitzero" kedge:"required,immutable,parent" ref:"route53.aws.upbound.io/Zone"`
 	Name           *string  `json:"name,omitzero" kedge:"required,immutable"`
 	Type           *string  `json:"type,omitzero" kedge:"required,immutable,foldcase"`
 	SetIdentifier  *string  `json:"setIdentifier,omitzero" kedge:"immutable"`

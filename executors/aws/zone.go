@@ -198,8 +198,8 @@ func (c *client) route53VPC(v zoneVPC) (*r53types.VPC, error) {
 
 func createZone(ctx context.Context, c *client, r executors.Resource[zone]) (string, error) {
 	in := &route53.CreateHostedZoneInput{
-		Name: r.Want.Name, CallerReference: new(callerReference(r.Owner, r.Intent)), DelegationSetId: r.Want.DelegationSetID,
-		HostedZoneConfig: &r53types.HostedZoneConfig{Comment: r.Want.Comment, PrivateZone: len(r.Want.VPCs) > 0},
+		Name: new(storedName(plainName(value(r.Want.Name)))), CallerReference: new(callerReference(r.Owner, r.Intent)), DelegationSetId: r.Want.DelegationSetID,
+		HostedZoneConfig: &r53types.HostedZoneConfig{Comment: cmp.Or(r.Want.Comment, new(defaultDescription)), PrivateZone: len(r.Want.VPCs) > 0},
 	}
 	if len(r.Want.VPCs) > 0 {
 		var err error
