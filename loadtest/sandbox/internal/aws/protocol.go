@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"strconv"
 	"strings"
 )
 
@@ -28,6 +29,7 @@ func (a *reply) send(w http.ResponseWriter, r *request) {
 	maps.Copy(w.Header(), a.header)
 	w.Header().Set("X-Amzn-Requestid", r.id)
 	w.Header().Set("X-Amz-Request-Id", r.id)
+	w.Header().Set("Content-Length", strconv.Itoa(len(a.body)))
 	w.WriteHeader(a.status)
 	_, _ = w.Write(a.body) // The caller may be gone; the call has landed either way.
 }
