@@ -202,9 +202,6 @@ type grant struct {
 	epoch  uint64
 }
 
-// Leased reports whether ctx came from Begin.
-func Leased(ctx context.Context) bool { return ctx.Value(grantKey{}) != nil }
-
 // Check returns ErrLost unless ctx came from Begin and that lease still stands.
 func Check(ctx context.Context) error {
 	g, ok := ctx.Value(grantKey{}).(grant)

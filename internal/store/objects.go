@@ -69,9 +69,14 @@ func sameRecord(a, b storedRecord) bool {
 	return bytes.Equal(a.Object, b.Object) && bytes.Equal(a.Private, b.Private) && digest.Of(a.Summary) == digest.Of(b.Summary)
 }
 
+// Forget removes a tombstone, and with it the order of the events that led to it.
+func (s *Objects) Forget(ctx context.Context, tombstone *Record) error {
+	return s.bucket.Forget(ctx, tombstone.Revision)
+}
+
 // Revision returns the sequence of the latest write to any object.
 func (s *Objects) Revision(ctx context.Context) (uint64, error) {
-	latest, err := s.bucket.stream.GetLastMsgForSubject(ctx, s.bucket.prefix+">")
+	latest, err := s.bucket.stream.GetLastMsgForSubject(ctx, ">")
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return 0, nil
 	}

@@ -28,6 +28,8 @@ type Record struct {
 
 // Links is what other objects and services look a record up by. Every replica holds it in memory.
 type Links struct {
+	// Class is that of the object's kind, and says which service looks after it.
+	Class string `json:"class,omitempty"`
 	// Parent is the object that made this one.
 	Parent Key `json:"parent,omitzero"`
 	// Shard is hashed in place of the key to pick a shard. It is fixed at creation.
@@ -61,6 +63,8 @@ type Private struct {
 	Rendered string `json:"rendered,omitempty"`
 	// Connection holds the object's connection details.
 	Connection map[string][]byte `json:"connection,omitempty"`
+	// Secret is where they were last published.
+	Secret Key `json:"secret,omitzero"`
 	// State belongs to the service that looks after the object.
 	State json.RawMessage `json:"state,omitempty"`
 }
@@ -112,7 +116,14 @@ func LoadState[T any](r *Record) (T, error) {
 	if len(r.State) == 0 {
 		return state, nil
 	}
-	return state, kjson.Unmarshal(r.State, &state)
+	err := kjson.Unmarshal(r.State, &state)
+	return state, err
+}
+
+// SetState replaces the state that a service keeps with a record.
+func (r *Record) SetState(state any) (err error) {
+	r.State, err = json.Marshal(state)
+	return err
 }
 
 func (s storedRecord) object(revision uint64) (*object.Object, error) {
@@ -128,7 +139,7 @@ func (s storedRecord) object(revision uint64) (*object.Object, error) {
 }
 
 func decodeRecord(key Key, item Item[storedRecord]) (*Record, error) {
-	record := &Record{Key: key, Revision: item.Revision, loaded: item.Value}
+	record := &Record{Key: key, Revision: item.Revision, Links: item.Value.Summary.Links, loaded: item.Value}
 	if item.Revision == 0 {
 		return record, nil
 	}
@@ -139,7 +150,6 @@ func decodeRecord(key Key, item Item[storedRecord]) (*Record, error) {
 		return record, nil
 	}
 	var err error
-	record.Links = item.Value.Summary.Links
 	record.Object, err = record.Stored()
 	return record, err
 }
@@ -166,8 +176,10 @@ func (r *Record) encode() (storedRecord, error) {
 
 // encodeTombstone keeps an object's name and the order of its events, and none of its content.
 func (r *Record) encodeTombstone() (storedRecord, error) {
-	was := r.loaded.Summary
-	stored := storedRecord{Summary: Summary{Key: r.Key, UID: was.UID, Gone: true, Links: Links{Parent: was.Parent, Shard: was.Shard}}}
+	stored := storedRecord{Summary: Summary{
+		Key: r.Key, UID: r.loaded.Summary.UID, Gone: true,
+		Links: Links{Class: r.Class, Parent: r.Parent, Shard: r.Shard},
+	}}
 	last, err := r.Stored()
 	if err != nil {
 		return stored, err

@@ -1,0 +1,91 @@
+package drift
+
+import (
+	"slices"
+	"time"
+
+	"github.com/kedge/kedge/events"
+)
+
+// Source is how a drift was found.
+type Source string
+
+// The ways that drift is found.
+const (
+	ByEvent Source = "event"
+	// BySweep covers every read that no audit event asked for.
+	BySweep Source = "sweep"
+)
+
+// Status is what became of a drift.
+type Status string
+
+// The statuses of a drift.
+const (
+	// Open drift has yet to be put right.
+	Open Status = "open"
+	// Repaired drift was put back by kedge, and read back as declared.
+	Repaired Status = "repaired"
+	// Resolved drift went away with no repair: it was undone, or the spec changed to match.
+	Resolved Status = "resolved"
+	// Recorded drift is left alone: the field is undeclared, or the policies forbid a repair.
+	Recorded Status = "recorded"
+)
+
+// Existence is the Field of the change that records a resource's disappearance.
+const Existence = "exists"
+
+// Record is one change made behind kedge's back.
+type Record struct {
+	ID     string           `json:"id"`
+	Object events.ObjectRef `json:"object"`
+	// Claim is the claim that the object was composed for, as namespace/name.
+	Claim        string   `json:"claim,omitempty"`
+	ExternalName string   `json:"externalName"`
+	Fields       []Change `json:"fields"`
+	Status       Status   `json:"status"`
+	FoundBy      Source   `json:"foundBy"`
+	// Actor, Operation, EventID and ChangedAt come from the audit event, if there was one.
+	Actor      string    `json:"actor,omitempty"`
+	Operation  string    `json:"operation,omitempty"`
+	EventID    string    `json:"eventId,omitempty"`
+	ChangedAt  time.Time `json:"changedAt,omitzero"`
+	DetectedAt time.Time `json:"detectedAt"`
+	// RepairSentAt is when the first repair call left, and RepairedAt when a read confirmed it.
+	RepairSentAt time.Time `json:"repairSentAt,omitzero"`
+	RepairedAt   time.Time `json:"repairedAt,omitzero"`
+	TraceID      string    `json:"traceId,omitempty"`
+}
+
+// Behind picks out what someone else did from two lists: what differs from the declaration, and
+// what has Moved since the last read. A difference that did not move comes from an edit of the
+// spec. A declared field that moved and still does not differ is a move that the kind tolerates.
+func Behind(differences, moved []Change, declared map[string]any) []Change {
+	declaredTags := Tags(declared)
+	var behind []Change
+	for _, move := range moved {
+		tag, isTag := move.Tag()
+		_, isDeclared := declared[move.Field]
+		if isTag {
+			_, isDeclared = declaredTags[tag]
+		}
+		if !isDeclared {
+			behind = append(behind, move)
+			continue
+		}
+		for _, difference := range differences {
+			if difference.Field == move.Field || !isTag && difference.TopField() == move.Field {
+				behind = append(behind, difference)
+			}
+		}
+	}
+	return behind
+}
+
+// Add merges more changes into the record, keeping the latest value of each field.
+func (r *Record) Add(changes []Change) {
+	for _, change := range changes {
+		r.Fields = slices.DeleteFunc(r.Fields, func(known Change) bool { return known.Field == change.Field })
+		r.Fields = append(r.Fields, change)
+	}
+}

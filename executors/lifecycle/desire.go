@@ -1,0 +1,103 @@
+package lifecycle
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/schemas"
+)
+
+// Desire returns what the cloud should hold: the declared fields, an empty value for each attached
+// field that has left the spec, and kedge's own tags on a resource that kedge makes.
+func Desire(kind *executors.Kind, declared executors.Fields, state State, owner string) executors.Fields {
+	want := executors.Fields{}
+	for _, field := range kind.Schema.Fields {
+		if slices.Contains(state.DeclaredAttached, field.Name) || field.StartsEmpty && state.Fresh {
+			want[field.Name] = emptyValue(field)
+		}
+	}
+	maps.Copy(want, declared)
+
+	creating := state.ID == "" && state.Intent.Token != ""
+	if field := kind.Schema.Field(drift.TagsField); field != nil && (state.Created || creating) {
+		tags := drift.Tags(declared)
+		tags[executors.OwnerTag] = owner
+		if creating && kind.Find != nil {
+			tags[executors.IntentTag] = state.Intent.Token
+		}
+		want[drift.TagsField] = spellTags(*field, tags)
+	}
+	return want
+}
+
+func emptyValue(field schemas.Field) any {
+	if field.List {
+		return []any{}
+	}
+	switch field.Type {
+	case schemas.String:
+		return ""
+	case schemas.Boolean:
+		return false
+	case schemas.Integer, schemas.Number:
+		return int64(0)
+	default:
+		return map[string]any{}
+	}
+}
+
+func spellTags(field schemas.Field, tags map[string]string) any {
+	asMap, asList := map[string]any{}, []any{}
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		asMap[key] = tags[key]
+		asList = append(asList, map[string]any{"key": key, "value": tags[key]})
+	}
+	if field.List {
+		return asList
+	}
+	return asMap
+}
+
+// Declaring notes what a spec is about to put in the cloud, on top of what earlier ones did.
+func (s *State) Declaring(kind *executors.Kind, declared executors.Fields) {
+	s.DeclaredTags = sortedSet(slices.AppendSeq(slices.Clone(s.DeclaredTags), maps.Keys(drift.Tags(declared))))
+	attached := slices.Clone(s.DeclaredAttached)
+	for _, field := range kind.Schema.Fields {
+		if _, isDeclared := declared[field.Name]; isDeclared && field.Attached {
+			attached = append(attached, field.Name)
+		}
+	}
+	s.DeclaredAttached = sortedSet(attached)
+}
+
+// Converged notes that the cloud holds this spec and nothing that earlier ones declared.
+func (s *State) Converged(kind *executors.Kind, declared executors.Fields) {
+	s.Fresh, s.Write, s.DeclaredTags, s.DeclaredAttached = false, Write{At: s.Write.At}, nil, nil
+	s.Declaring(kind, declared)
+}
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Differences returns all that must change for the found resource to be as wanted.
+func (f Facts) Differences() []drift.Change {
+	want, have := f.Want, f.Found.State
+	f.Kind.Normalize(&want, &have)
+	changes := drift.Diff(f.Kind.Schema.Fields, want, have)
+
+	wantTags, haveTags := drift.Tags(f.Want), drift.Tags(f.Found.State)
+	for _, key := range f.State.DeclaredTags {
+		_, wanted := wantTags[key]
+		if value, present := haveTags[key]; present && !wanted {
+			changes = append(changes, drift.Change{Field: drift.TagsField + "." + key, Actual: value})
+		}
+	}
+	if f.PasswordChanged {
+		changes = append(changes, drift.Change{Field: f.Kind.Password.Field})
+	}
+	return changes
+}

@@ -1,0 +1,231 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/object"
+)
+
+const (
+	defaultConsistency = 15 * time.Second
+	// seenConsistency is how long after a write a resource that reads have already found may
+	// seem to be missing.
+	seenConsistency = 10 * time.Second
+)
+
+// Facts is all that a decision rests on.
+type Facts struct {
+	Now      time.Time
+	Kind     *executors.Kind
+	Policies Policies
+	State    State
+	// Deleting says that the object bears a stored deletion request.
+	Deleting bool
+	// Want is the result of Desire, and Owner the value of the resource's owner tag.
+	Want  executors.Fields
+	Owner string
+	// Found is what a successful read or look has just returned. Nil is a direct not-found.
+	Found           *executors.Observation[executors.Fields]
+	PasswordChanged bool
+	// Alerted says that an audit event has reported someone else's change since our last write.
+	Alerted bool
+}
+
+// Action is what a step does.
+type Action string
+
+// The actions.
+const (
+	Rest    Action = "rest"    // the resource is as it should be
+	Wait    Action = "wait"    // read again soon
+	Fail    Action = "fail"    // show Message, and read again after a backoff
+	Stall   Action = "stall"   // show Message, and do nothing until something is changed
+	Doubt   Action = "doubt"   // record that a create's outcome is unknown
+	Recover Action = "recover" // bind a resource that kedge made
+	Adopt   Action = "adopt"   // bind a resource that a user named
+	Forget  Action = "forget"  // unbind a resource that has vanished
+	Create  Action = "create"
+	Update  Action = "update"
+	Delete  Action = "delete"
+	Release Action = "release" // let the object go
+)
+
+// Step is the next thing to do.
+type Step struct {
+	Action  Action
+	Message string
+	// Changes are what an Update changes. Other steps carry the differences they leave standing.
+	Changes []drift.Change
+}
+
+func (s Step) digest() string { return digest.Of(s.Action, s.Changes) }
+
+// Plan returns the next step.
+func Plan(f Facts) Step {
+	switch {
+	case f.Deleting && !f.Policies.Delete:
+		return Step{Action: Release}
+	case f.State.ID == "" && f.Found == nil:
+		return planAbsent(f)
+	case f.State.ID == "":
+		return planUnbound(f)
+	case f.Found == nil:
+		return planMissing(f)
+	case f.Replaced():
+		return f.leaveAlone("now belongs to a resource that this object did not make")
+	case f.Deleting:
+		return planDeletion(f)
+	default:
+		return planUpdate(f)
+	}
+}
+
+// planAbsent handles an object that has no resource, where a look has found none.
+func planAbsent(f Facts) Step {
+	switch {
+	case f.State.Intent.InFlight:
+		return Step{Action: Doubt}
+	case f.State.Intent.Doubted && f.readsMayLag():
+		return Step{Action: Wait, Message: "waiting to see whether an interrupted create went through"}
+	case f.Deleting:
+		return Step{Action: Release}
+	}
+	if obstacle := f.createObstacle(); obstacle != "" {
+		return Step{Action: Fail, Message: obstacle}
+	}
+	return Step{Action: Create}
+}
+
+func (f Facts) createObstacle() string {
+	subject := "the resource"
+	if f.State.Named != "" {
+		subject = fmt.Sprintf("%q", f.State.Named)
+	}
+	missing := f.Kind.Schema.Missing(f.Want)
+	switch {
+	case !f.Policies.Create:
+		return subject + " does not exist in the cloud, and spec.managementPolicies does not allow Create"
+	case f.State.Named != "" && f.Kind.Find != nil:
+		return subject + " does not exist in the cloud; correct the " + object.ExternalNameAnnotation + " annotation, or remove it to have a new resource made"
+	case len(missing) > 0:
+		return subject + " does not exist in the cloud, and creating it needs spec.forProvider." + strings.Join(missing, ", spec.forProvider.")
+	}
+	return ""
+}
+
+// planUnbound handles a resource that a look found before the object had one.
+func planUnbound(f Facts) Step {
+	owner := f.foundOwner()
+	cannotBearTag := f.Kind.Tag == nil || f.Kind.TagsFollowCreate && owner == ""
+	switch {
+	case owner == f.Owner, f.Kind.Find != nil && f.State.Named == "", f.State.Intent.Token != "" && cannotBearTag:
+		return Step{Action: Recover}
+	case f.Deleting:
+		// Never having been adopted, it is not ours to delete.
+		return Step{Action: Release}
+	case f.State.Named != "", f.Kind.Overwrites(f.Want):
+		return Step{Action: Adopt}
+	}
+	return f.leaveAlone("already exists and was not made by this object")
+}
+
+func (f Facts) leaveAlone(why string) Step {
+	if f.Deleting {
+		return Step{Action: Release}
+	}
+	return Step{Action: Fail, Message: fmt.Sprintf("%q %s, so it is left alone; choose another name, or adopt it with the annotation %s: %s",
+		f.Found.ID, why, object.ExternalNameAnnotation, f.Found.ID)}
+}
+
+// Replaced reports whether the name of a resource that kedge made has passed to another one.
+func (f Facts) Replaced() bool {
+	if !f.State.Created || f.State.Named != "" || f.Kind.Find != nil || f.foundOwner() == f.Owner {
+		return false
+	}
+	return f.foundOwner() != "" || f.State.Seen && externalName(f.Found) != f.State.ExternalName
+}
+
+// planMissing handles a direct not-found for a bound resource.
+func planMissing(f Facts) Step {
+	deleteSent := f.State.Write.Digest == Step{Action: Delete}.digest()
+	switch {
+	case f.readsMayLag() && !deleteSent:
+		return Step{Action: Wait, Message: "the cloud does not show the resource; its reads may be lagging a recent write"}
+	case f.Deleting:
+		return Step{Action: Release}
+	}
+	return Step{Action: Forget, Changes: []drift.Change{{Field: drift.Existence, Declared: true, Actual: false}}}
+}
+
+func planDeletion(f Facts) Step {
+	if f.Found.Phase == executors.Deleting {
+		return Step{Action: Wait, Message: f.progress()}
+	}
+	guards := slices.DeleteFunc(f.Differences(), func(change drift.Change) bool {
+		field := f.Kind.Schema.Field(change.TopField())
+		return field == nil || !field.GuardsDeletion
+	})
+	if len(guards) > 0 && f.Policies.Update {
+		return f.unlessJustSent(Step{Action: Update, Changes: guards})
+	}
+	return f.unlessJustSent(Step{Action: Delete})
+}
+
+func planUpdate(f Facts) Step {
+	if f.Found.Phase == executors.Creating || f.Found.Phase == executors.Deleting {
+		return Step{Action: Wait, Message: f.progress()}
+	}
+	changes := f.Differences()
+	fixed := slices.IndexFunc(changes, func(change drift.Change) bool { return change.Immutable })
+	switch {
+	case f.Found.Phase == executors.Modifying:
+		return Step{Action: Wait, Message: f.progress(), Changes: changes}
+	case len(changes) == 0 || !f.Policies.Update:
+		return Step{Action: Rest, Changes: changes}
+	case fixed >= 0:
+		change := changes[fixed]
+		return Step{Action: Stall, Changes: changes, Message: fmt.Sprintf(
+			"spec.forProvider.%s cannot change after creation: it is %s in the cloud and %s in the spec; undo the edit, or declare a new resource",
+			change.Field, drift.Show(change.Actual), drift.Show(change.Declared))}
+	}
+	return f.unlessJustSent(Step{Action: Update, Changes: changes})
+}
+
+// unlessJustSent keeps a lagging read, or a field that the cloud ignores, from repeating a write
+// in a tight loop.
+func (f Facts) unlessJustSent(step Step) Step {
+	if f.State.Write.Digest != step.digest() || f.Alerted {
+		return step
+	}
+	if f.Now.Sub(f.State.Write.At) < f.consistency() {
+		return Step{Action: Wait, Changes: step.Changes, Message: "waiting for the cloud to show the " + string(step.Action)}
+	}
+	message := "the cloud accepted the delete, but the resource is still there"
+	if step.Action == Update {
+		message = "the cloud accepted the update, but these fields still differ: " + strings.Join(f.State.Write.Fields, ", ")
+	}
+	return Step{Action: Fail, Changes: step.Changes, Message: message}
+}
+
+func (f Facts) readsMayLag() bool {
+	window := f.consistency()
+	if f.State.Seen && !f.State.Fresh {
+		window = min(window, seenConsistency)
+	}
+	return f.Now.Sub(f.State.Write.At) < window
+}
+
+func (f Facts) consistency() time.Duration { return cmp.Or(f.Kind.Consistency, defaultConsistency) }
+
+func (f Facts) foundOwner() string { return drift.Tags(f.Found.State)[executors.OwnerTag] }
+
+func (f Facts) progress() string {
+	return "the cloud reports it as " + cmp.Or(f.Found.Detail, strings.ToLower(string(f.Found.Phase)))
+}

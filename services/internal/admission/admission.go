@@ -1,0 +1,150 @@
+// Package admission is the one way that an object's spec gets into a record, whoever asks:
+// the API, a published claim or a Composition.
+package admission
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/uuid"
+
+	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/schemas"
+)
+
+// systemMetadata is set by kedge alone. In a manifest it is ignored, so that an export applies.
+var systemMetadata = []string{"uid", "generation", "resourceVersion", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields"}
+
+// Edit changes records of one kind on behalf of one field manager. A refused manifest is
+// schemas.Problems, and leaves the record as it was.
+type Edit struct {
+	Catalog *schemas.Catalog
+	Kind    *schemas.Kind
+	Manager string
+	Now     time.Time
+}
+
+// Apply merges a manifest into the record. Fields that the manager applied before and has left
+// out now are removed. Without force, changing another manager's field is a conflict.
+func (e Edit) Apply(record *store.Record, manifest *object.Object, force bool) (warnings schemas.Problems, err error) {
+	live := e.live(record)
+	next, err := merge(live, e.declared(manifest), e.Manager, force)
+	if err != nil {
+		return nil, err
+	}
+	if live != nil && slices.Contains(live.GetFinalizers(), object.Finalizer) {
+		addFinalizer(next)
+	}
+	if warnings, err = e.validate(next, manifest); err != nil {
+		return nil, err
+	}
+	e.commit(record, live, next)
+	return warnings, nil
+}
+
+// Replace makes the manifest the record's whole object, bar its status and system metadata.
+func (e Edit) Replace(record *store.Record, manifest *object.Object) (warnings schemas.Problems, err error) {
+	live, next := e.live(record), e.declared(manifest)
+	if warnings, err = e.validate(next, manifest); err != nil {
+		return nil, err
+	}
+	keepSystemFields(live, next)
+	if err := attribute(live, next, e.Manager); err != nil {
+		return nil, err
+	}
+	e.commit(record, live, next)
+	return warnings, nil
+}
+
+// live returns the record's object in the storage version, which an edit of its XRD can change.
+func (e Edit) live(record *store.Record) *object.Object {
+	if record.Object == nil {
+		return nil
+	}
+	live := record.Object.DeepCopy()
+	e.Kind.Convert(live, e.Kind.Storage().Version)
+	return live
+}
+
+// declared returns the part of a manifest that is its author's to set, in the storage version.
+func (e Edit) declared(manifest *object.Object) *object.Object {
+	declared := manifest.DeepCopy()
+	delete(declared.Object, "status")
+	for _, name := range systemMetadata {
+		unstructured.RemoveNestedField(declared.Object, "metadata", name)
+	}
+	e.Kind.Convert(declared, e.Kind.Storage().Version)
+	return declared
+}
+
+// validate judges the object in the version that its author wrote.
+func (e Edit) validate(next, manifest *object.Object) (schemas.Problems, error) {
+	e.Kind.Convert(next, manifest.GroupVersionKind().Version)
+	defer e.Kind.Convert(next, e.Kind.Storage().Version)
+	return e.Catalog.Admit(next)
+}
+
+func keepSystemFields(live, next *object.Object) {
+	if live == nil {
+		return
+	}
+	for _, name := range systemMetadata {
+		if value := object.Value(live, "metadata", name); value != nil {
+			object.Set(next, value, "metadata", name)
+		}
+	}
+	if status := object.Value(live, "status"); status != nil {
+		object.Set(next, status, "status")
+	}
+}
+
+func (e Edit) commit(record *store.Record, live, next *object.Object) {
+	switch {
+	case live == nil:
+		record.Links = store.Links{Class: string(e.Kind.Class), Shard: parentOf(e.Kind, next)}
+		record.Private = store.Private{Origin: record.Origin}
+		next.SetUID(uuid.NewUUID())
+		next.SetCreationTimestamp(metav1.NewTime(e.Now))
+		next.SetGeneration(1)
+	case !equal(content(live), content(next)):
+		next.SetGeneration(live.GetGeneration() + 1)
+	}
+	if NeedsTeardown(e.Kind.Class) && !object.Deleting(next) {
+		addFinalizer(next)
+	}
+	record.Object, record.Rendered = next, ""
+	dropIfFinished(record)
+}
+
+// NeedsTeardown reports whether objects of a class make other things, which must go first.
+func NeedsTeardown(class schemas.Class) bool {
+	return class == schemas.Claim || class == schemas.Composite || class == schemas.Managed
+}
+
+// content is the part of an object whose changes its generation counts.
+func content(o *object.Object) map[string]any {
+	fields := maps.Clone(o.Object)
+	delete(fields, "metadata")
+	delete(fields, "status")
+	return fields
+}
+
+func equal(a, b any) bool { return digest.Of(a) == digest.Of(b) }
+
+// parentOf names what a managed resource lives in, however its spec refers to that.
+func parentOf(kind *schemas.Kind, o *object.Object) string {
+	at := slices.IndexFunc(kind.Fields, func(field schemas.Field) bool { return field.Parent })
+	if at < 0 {
+		return ""
+	}
+	field, parameters := kind.Fields[at], kind.Parameters(o)
+	if parameters[field.Name] != nil || field.Reference == nil {
+		return digest.Of(parameters[field.Name])
+	}
+	return digest.Of(parameters[field.Reference.RefField], parameters[field.Reference.SelectorField])
+}

@@ -1,0 +1,157 @@
+package admission
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/services/internal/platform"
+)
+
+// The built-in kinds that services act on.
+var (
+	XRDKind         = schema.GroupKind{Group: "apiextensions.crossplane.io", Kind: "CompositeResourceDefinition"}
+	CompositionKind = schema.GroupKind{Group: "apiextensions.crossplane.io", Kind: "Composition"}
+	ProviderKind    = schema.GroupKind{Group: "pkg.crossplane.io", Kind: "Provider"}
+	FunctionKind    = schema.GroupKind{Group: "pkg.crossplane.io", Kind: "Function"}
+	AuditFeedKind   = schema.GroupKind{Group: "kedge.io", Kind: "AuditFeed"}
+	// RegistrationKind is stored like any object, and never served.
+	RegistrationKind = schema.GroupKind{Group: "kedge.io", Kind: "Registration"}
+)
+
+// Registration is what an executor tells the other services about its provider.
+type Registration struct {
+	Kinds    []schemas.Kind `json:"kinds"`
+	Packages []string       `json:"packages"`
+}
+
+// Register stores a provider's kinds, unless they are stored already.
+func Register(ctx context.Context, objects *store.Objects, provider executors.Provider) error {
+	registration := Registration{Packages: provider.Packages}
+	for _, kind := range provider.Kinds {
+		registration.Kinds = append(registration.Kinds, kind.Schema)
+	}
+	registration.Kinds = append(registration.Kinds, provider.Configs...)
+	return store.Retry(ctx, func() error {
+		record, err := objects.Get(ctx, store.NewKey(RegistrationKind, "", provider.Name))
+		if err != nil {
+			return err
+		}
+		record.Object = &object.Object{}
+		record.Object.SetGroupVersionKind(RegistrationKind.WithVersion("v1alpha1"))
+		record.Object.SetName(provider.Name)
+		if err := record.SetState(registration); err != nil {
+			return err
+		}
+		return objects.Put(ctx, record)
+	})
+}
+
+// Registry keeps a catalog of the kinds that executors have registered and XRDs define.
+type Registry struct {
+	role  *platform.Role
+	stale atomic.Bool
+
+	mu      sync.Mutex
+	catalog *schemas.Catalog
+	sources map[store.Key]kindSource
+}
+
+type kindSource struct {
+	revision uint64
+	kinds    []schemas.Kind
+}
+
+// NewRegistry returns a registry that follows the role's index.
+func NewRegistry(role *platform.Role) *Registry {
+	r := &Registry{role: role}
+	r.stale.Store(true)
+	role.Index.Listen(func(change store.Change) {
+		if kind := change.After.Key.GroupKind(); kind == XRDKind || kind == RegistrationKind {
+			r.stale.Store(true)
+		}
+	})
+	return r
+}
+
+// Catalog returns the kinds as the index last saw them.
+func (r *Registry) Catalog(ctx context.Context) (*schemas.Catalog, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stale.Swap(false) {
+		if err := r.rebuild(ctx); err != nil {
+			r.stale.Store(true)
+			return nil, err
+		}
+	}
+	return r.catalog, nil
+}
+
+// CatalogWith returns a catalog that is recent enough to hold what the caller is looking for, if
+// the store does. A kind defined a moment ago is then never taken for an unknown one.
+func (r *Registry) CatalogWith(ctx context.Context, holds func(*schemas.Catalog) bool) (*schemas.Catalog, error) {
+	catalog, err := r.Catalog(ctx)
+	if err != nil || holds(catalog) {
+		return catalog, err
+	}
+	if err := r.role.Index.Sync(ctx); err != nil {
+		return nil, err
+	}
+	return r.Catalog(ctx)
+}
+
+// Find returns an object's kind with the catalog that it is in. An unknown kind is schemas.Problems.
+func (r *Registry) Find(ctx context.Context, o *object.Object) (*schemas.Catalog, *schemas.Kind, error) {
+	catalog, err := r.CatalogWith(ctx, func(c *schemas.Catalog) bool {
+		_, err := c.Find(o.GetAPIVersion(), o.GetKind())
+		return err == nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	kind, err := catalog.Find(o.GetAPIVersion(), o.GetKind())
+	return catalog, kind, err
+}
+
+func (r *Registry) rebuild(ctx context.Context) error {
+	sources := map[store.Key]kindSource{}
+	var kinds []schemas.Kind
+	for _, entry := range append(r.role.Index.OfKind(RegistrationKind, nil), r.role.Index.OfKind(XRDKind, nil)...) {
+		source := r.sources[entry.Key]
+		if source.revision < entry.Revision {
+			record, err := r.role.Objects.Get(ctx, entry.Key)
+			if err != nil {
+				return err
+			}
+			source.revision = record.Revision
+			if source.kinds, err = kindsIn(record); err != nil {
+				r.role.Log.Error("not serving its kinds", "object", entry.Key.String(), "error", err)
+			}
+		}
+		sources[entry.Key] = source
+		kinds = append(kinds, source.kinds...)
+	}
+	r.sources, r.catalog = sources, schemas.NewCatalog(kinds...)
+	return nil
+}
+
+func kindsIn(record *store.Record) ([]schemas.Kind, error) {
+	switch {
+	case record.Object == nil:
+		return nil, nil
+	case record.Key.GroupKind() == XRDKind:
+		return schemas.FromXRD(record.Object)
+	}
+	registration, err := store.LoadState[Registration](record)
+	if err != nil {
+		return nil, fmt.Errorf("decode registration: %w", err)
+	}
+	return registration.Kinds, nil
+}

@@ -1,0 +1,134 @@
+// Package connection reads Secrets, and publishes connection details to them.
+package connection
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/services/internal/admission"
+	"github.com/kedge/kedge/services/internal/control"
+)
+
+const (
+	secretType = "connection.crossplane.io/v1alpha1"
+	manager    = "kedge-connection"
+)
+
+var builtin = schemas.NewCatalog()
+
+// KeyOf returns the Secret that an object's reference names. A namespaced object reaches only
+// its own namespace, whatever the reference says.
+func KeyOf(from store.Key, namespace, name string) store.Key {
+	return store.SecretKey(cmp.Or(from.Namespace, namespace), name)
+}
+
+// Target returns the Secret that an object's writeConnectionSecretToRef names, or the zero key.
+func Target(record *store.Record) store.Key {
+	name := object.String(record.Object, "spec", "writeConnectionSecretToRef", "name")
+	if name == "" {
+		return store.Key{}
+	}
+	return KeyOf(record.Key, object.String(record.Object, "spec", "writeConnectionSecretToRef", "namespace"), name)
+}
+
+// Value returns one value of a Secret. A missing or empty one is a control.Waiting.
+func Value(secret *store.Record, key string) ([]byte, error) {
+	if secret.Object == nil {
+		return nil, control.Waiting("%s, which does not exist", secret.Key)
+	}
+	value, err := base64.StdEncoding.DecodeString(object.String(secret.Object, "data", key))
+	if err != nil || len(value) == 0 {
+		return nil, control.Waiting("%s to have a value for the key %q", secret.Key, key)
+	}
+	return value, nil
+}
+
+// Publish writes an object's connection details to the target, and removes the Secret that they
+// were in before, if that was another. A zero target publishes nothing. The caller saves the owner.
+func Publish(ctx context.Context, pass *control.Pass, owner *store.Record, target store.Key) error {
+	if owner.Secret != target {
+		if err := Withdraw(ctx, pass, owner); err != nil {
+			return err
+		}
+	}
+	if target == (store.Key{}) || len(owner.Connection) == 0 {
+		return nil
+	}
+	secret, err := pass.Read(ctx, target)
+	if err != nil {
+		return err
+	}
+	if secret.Object != nil && secret.Parent != owner.Key {
+		return control.Stalled("cannot publish connection details: %s exists and belongs to something else; delete it, or name another in spec.writeConnectionSecretToRef", target)
+	}
+	owner.Secret = target
+	return write(ctx, pass, secret, owner.Connection, owner)
+}
+
+// Fill adds values to a Secret that belongs to the user, making it if need be.
+func Fill(ctx context.Context, pass *control.Pass, secret *store.Record, values map[string][]byte) error {
+	return write(ctx, pass, secret, values, nil)
+}
+
+// write never takes a key out: a password that is no longer known here may be the only copy.
+func write(ctx context.Context, pass *control.Pass, secret *store.Record, values map[string][]byte, owner *store.Record) error {
+	next := &object.Object{Object: map[string]any{"apiVersion": "v1", "kind": "Secret"}}
+	if secret.Object != nil {
+		next = secret.Object.DeepCopy()
+	}
+	changed := false
+	for key, value := range values {
+		encoded := base64.StdEncoding.EncodeToString(value)
+		if len(value) > 0 && object.String(next, "data", key) != encoded {
+			object.Set(next, encoded, "data", key)
+			changed = true
+		}
+	}
+	if !changed {
+		return nil
+	}
+	next.SetNamespace(secret.Key.Namespace)
+	next.SetName(secret.Key.Name)
+	if owner != nil {
+		object.Set(next, secretType, "type")
+		next.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(owner.Object, owner.Object.GroupVersionKind())})
+	}
+	edit := admission.Edit{Catalog: builtin, Kind: builtin.Kind(secret.Key.GroupKind()), Manager: manager, Now: pass.Now()}
+	if _, err := edit.Replace(secret, next); err != nil {
+		return control.Stalled("cannot write %s: %v", secret.Key, err)
+	}
+	if owner != nil {
+		secret.Parent = owner.Key
+	}
+	err := pass.Objects.Put(ctx, secret)
+	if errors.Is(err, store.ErrTooLarge) {
+		return control.Stalled("%v", err)
+	}
+	return err
+}
+
+// Withdraw deletes the Secret that an object's connection details were published to.
+func Withdraw(ctx context.Context, pass *control.Pass, owner *store.Record) error {
+	if owner.Secret == (store.Key{}) {
+		return nil
+	}
+	secret, err := pass.Objects.Get(ctx, owner.Secret)
+	if err != nil {
+		return err
+	}
+	if secret.Object != nil && secret.Parent == owner.Key {
+		admission.RequestDeletion(secret, pass.Now())
+		if err := pass.Objects.Put(ctx, secret); err != nil {
+			return err
+		}
+	}
+	owner.Secret = store.Key{}
+	return nil
+}

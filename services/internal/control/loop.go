@@ -1,0 +1,166 @@
+// Package control runs a reconciler over the objects in a replica's shards.
+//
+// Work is level-triggered. Every object of a shard is reconciled when the shard is taken, which
+// rebuilds its timers and its list of what it waits for. After that an object is woken by a write
+// to it, by a write to anything that its last pass read, or by its timer.
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+	"k8s.io/client-go/util/workqueue"
+
+	"github.com/kedge/kedge/internal/lease"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/internal/telemetry"
+	"github.com/kedge/kedge/services/internal/platform"
+)
+
+const (
+	passTimeout = 5 * time.Minute
+	// drainTimeout is how long passes in flight get to finish once the loop is told to stop.
+	drainTimeout = 20 * time.Second
+)
+
+// Config describes a loop.
+type Config struct {
+	// Name names the span of each pass.
+	Name    string
+	Workers int
+	// Owns picks the objects to reconcile. It is asked about tombstones too.
+	Owns func(store.Entry) bool
+	// Reconcile is never run twice at once for one object. An error has it run again.
+	Reconcile func(ctx context.Context, pass *Pass) error
+}
+
+// Loop reconciles objects.
+type Loop struct {
+	Config
+	role    *platform.Role
+	lanes   *lanes
+	queue   workqueue.TypedRateLimitingInterface[store.Key]
+	watches *watches
+}
+
+// NewLoop returns a loop that is already collecting work.
+func NewLoop(role *platform.Role, config Config) *Loop {
+	l := &Loop{Config: config, role: role, lanes: newLanes(), watches: newWatches()}
+	l.queue = workqueue.NewTypedRateLimitingQueueWithConfig(
+		workqueue.NewTypedItemExponentialFailureRateLimiter[store.Key](100*time.Millisecond, 30*time.Second),
+		workqueue.TypedRateLimitingQueueConfig[store.Key]{
+			DelayingQueue: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[store.Key]{
+				Queue: workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[store.Key]{Queue: l.lanes}),
+			}),
+		})
+	role.Index.Listen(l.changed)
+	role.Leases.OnAcquire(l.acquired)
+	return l
+}
+
+// ShardOf returns the shard that an object is in.
+func ShardOf(entry store.Entry) int { return lease.ShardOf(cmp.Or(entry.Shard, entry.Key.Encode())) }
+
+// Alert wakes an object ahead of all other work, as part of the given trace.
+func (l *Loop) Alert(key store.Key, traceparent string) { l.wake(key, alerted, traceparent) }
+
+func (l *Loop) wake(key store.Key, lane lane, traceparent string) {
+	l.lanes.note(key, lane, traceparent)
+	l.queue.Add(key)
+}
+
+func (l *Loop) changed(change store.Change) {
+	woken := l.watches.affectedBy(change)
+	if l.Owns(change.After) && l.role.Leases.Holds(ShardOf(change.After)) {
+		woken = append(woken, change.After.Key)
+	}
+	for _, key := range woken {
+		if key != change.Writer() || key == change.After.Key && change.After.Gone {
+			l.wake(key, changed, change.Trace())
+		}
+	}
+}
+
+func (l *Loop) acquired(shards [lease.Shards]bool) {
+	for _, entry := range l.role.Index.All() {
+		if l.Owns(entry) && shards[ShardOf(entry)] {
+			l.wake(entry.Key, backlog, "")
+		}
+	}
+}
+
+// Run works until ctx ends, and returns once the passes in flight have finished.
+func (l *Loop) Run(ctx context.Context) {
+	working, abort := context.WithCancel(context.WithoutCancel(ctx))
+	defer abort()
+	var workers sync.WaitGroup
+	for range l.Workers {
+		workers.Go(func() {
+			for {
+				key, stopped := l.queue.Get()
+				if stopped || ctx.Err() != nil {
+					return
+				}
+				l.work(working, key)
+				l.queue.Done(key)
+			}
+		})
+	}
+	<-ctx.Done()
+	l.queue.ShutDown()
+	defer time.AfterFunc(drainTimeout, abort).Stop()
+	workers.Wait()
+}
+
+func (l *Loop) work(ctx context.Context, key store.Key) {
+	causes := l.lanes.takeTraces(key)
+	entry := l.role.Index.Get(key)
+	if entry.Revision == 0 {
+		// Its shard is unknown until the index has it, and that will wake it.
+		return
+	}
+	ctx, end, held := l.role.Leases.Begin(ctx, ShardOf(entry))
+	if !held {
+		l.watches.replace(key, watchList{})
+		return
+	}
+	defer end()
+	ctx, cancel := context.WithTimeout(store.WithWriter(ctx, key), passTimeout)
+	defer cancel()
+
+	ctx, span := l.startSpan(ctx, key, causes)
+	pass := &Pass{Role: l.role, Key: key, loop: l}
+	err := l.Reconcile(ctx, pass)
+	l.watches.replace(key, pass.watching)
+	switch {
+	case err == nil:
+		l.queue.Forget(key)
+	case errors.Is(err, store.ErrConflict):
+		err = nil
+		l.wake(key, changed, telemetry.Parent(ctx))
+	default:
+		l.role.Log.Warn("reconcile failed and will be retried", "object", key.String(), "error", err, "trace", telemetry.TraceID(ctx))
+		l.queue.AddRateLimited(key)
+	}
+	telemetry.End(span, err)
+}
+
+// startSpan continues the trace of the first wake-up, and links to the others that it coalesced.
+func (l *Loop) startSpan(ctx context.Context, key store.Key, causes []string) (context.Context, trace.Span) {
+	var links []trace.Link
+	for i, traceparent := range causes {
+		if i == 0 {
+			ctx = telemetry.WithParent(ctx, traceparent)
+		} else {
+			links = append(links, telemetry.Link(traceparent))
+		}
+	}
+	return l.role.Tracer.Start(ctx, l.Name+" "+key.Kind, trace.WithLinks(links...), trace.WithAttributes(
+		attribute.String("kedge.object.group", key.Group), attribute.String("kedge.object.kind", key.Kind),
+		attribute.String("kedge.object.namespace", key.Namespace), attribute.String("kedge.object.name", key.Name)))
+}

@@ -1,0 +1,50 @@
+package platform
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/kedge/kedge/events"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/telemetry"
+)
+
+// RefTo names an object in an outcome.
+func RefTo(o *object.Object) events.ObjectRef {
+	return events.ObjectRef{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()}
+}
+
+// Announce publishes an outcome, and returns it as published once it is on disk. Its id must be
+// derived from what happened, so that a repeat can be told.
+func (p *Platform) Announce(ctx context.Context, outcome events.Outcome) (event.Event, error) {
+	outcome.Time, outcome.Traceparent = p.Now(), telemetry.Parent(ctx)
+	announced, err := outcome.CloudEvent()
+	if err != nil {
+		return announced, err
+	}
+	message := nats.NewMsg(events.OutcomeSubject(outcome.Type, outcome.Object))
+	if message.Data, err = json.Marshal(announced); err != nil {
+		return announced, err
+	}
+	message.Header.Set("Content-Type", event.ApplicationCloudEventsJSON)
+	message.Header.Set(telemetry.Header, outcome.Traceparent)
+	if _, err := p.js.PublishMsg(ctx, message, jetstream.WithMsgID(outcome.ID)); err != nil {
+		return announced, fmt.Errorf("publish %s: %w", message.Subject, err)
+	}
+	return announced, nil
+}
+
+// Announced reports whether the outcome is the latest on its subject.
+func (p *Platform) Announced(ctx context.Context, outcome events.Outcome) (bool, error) {
+	latest, err := p.outcomes.GetLastMsgForSubject(ctx, events.OutcomeSubject(outcome.Type, outcome.Object))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return false, nil
+	}
+	return err == nil && latest.Header.Get(jetstream.MsgIDHeader) == outcome.ID, err
+}

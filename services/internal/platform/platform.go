@@ -1,0 +1,118 @@
+// Package platform opens the JetStream streams and buckets that are all the services share.
+package platform
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"go.opentelemetry.io/otel/trace"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/events"
+	"github.com/kedge/kedge/internal/lease"
+	"github.com/kedge/kedge/internal/seal"
+	"github.com/kedge/kedge/internal/store"
+)
+
+// How long history is kept.
+const (
+	OutcomeRetention = 7 * 24 * time.Hour
+	driftRetention   = 30 * 24 * time.Hour
+)
+
+// Platform is one process's handle on the shared state.
+type Platform struct {
+	Installation Installation
+	Tracer       trace.Tracer
+	Now          func() time.Time
+
+	Objects *store.Objects
+	// Owners says which object owns each cloud id.
+	Owners *store.Bucket[Owner]
+	Drift  *store.Bucket[drift.Record]
+	// Budgets holds the instant at which each call budget will be full again.
+	Budgets *store.Bucket[time.Time]
+	Claims  jetstream.Stream
+
+	js       jetstream.JetStream
+	key      *seal.Key
+	leases   *store.Bucket[lease.Table]
+	outcomes jetstream.Stream
+	hints    jetstream.Stream
+}
+
+// Owner is the object that owns a cloud id.
+type Owner struct {
+	Key store.Key `json:"key"`
+	UID types.UID `json:"uid"`
+}
+
+var budgetsBucket = store.BucketConfig{Name: "kedge-budgets", Memory: true, MaxAge: time.Hour}
+
+// Open opens the shared state, making whatever does not exist yet. The key and the installation
+// id are checked before anything else is touched.
+func Open(ctx context.Context, js jetstream.JetStream, key *seal.Key, installationID string, tracer trace.Tracer) (p *Platform, err error) {
+	p = &Platform{Tracer: tracer, Now: time.Now, js: js, key: key}
+	if p.Installation, err = openInstallation(ctx, js, key, installationID, p.Now()); err != nil {
+		return nil, err
+	}
+	if p.Objects, err = store.OpenObjects(ctx, js, key); err != nil {
+		return nil, err
+	}
+	if p.Owners, err = store.OpenBucket[Owner](ctx, js, key, store.BucketConfig{Name: "kedge-owners"}); err != nil {
+		return nil, err
+	}
+	if p.leases, err = store.OpenBucket[lease.Table](ctx, js, key, store.BucketConfig{Name: "kedge-leases"}); err != nil {
+		return nil, err
+	}
+	if p.Drift, err = store.OpenBucket[drift.Record](ctx, js, key, store.BucketConfig{Name: "kedge-drift", MaxAge: driftRetention}); err != nil {
+		return nil, err
+	}
+	if p.Budgets, err = store.OpenBucket[time.Time](ctx, js, key, budgetsBucket); err != nil {
+		return nil, err
+	}
+	if p.hints, err = store.OpenStream(ctx, js, hintsStream); err != nil {
+		return nil, err
+	}
+	if p.Claims, err = store.OpenStream(ctx, js, jetstream.StreamConfig{
+		Name: events.ClaimsStream, Subjects: []string{events.AllClaims}, Retention: jetstream.WorkQueuePolicy,
+	}); err != nil {
+		return nil, err
+	}
+	p.outcomes, err = store.OpenStream(ctx, js, jetstream.StreamConfig{
+		Name: events.OutcomesStream, Subjects: []string{events.AllOutcomes}, MaxAge: OutcomeRetention,
+	})
+	return p, err
+}
+
+// RestoreMemoryStreams makes again the streams that a restart of the NATS server loses.
+func (p *Platform) RestoreMemoryStreams(ctx context.Context) error {
+	if _, err := store.OpenBucket[time.Time](ctx, p.js, p.key, budgetsBucket); err != nil {
+		return err
+	}
+	_, err := store.OpenStream(ctx, p.js, hintsStream)
+	return err
+}
+
+// Role is what one service works with. No two services share an index or leases.
+type Role struct {
+	*Platform
+	Index  *store.Index
+	Leases *lease.Holder
+	Log    *slog.Logger
+}
+
+// NewRole returns a role whose index has caught up, and follows the store until ctx ends.
+// The caller runs its Leases.
+func (p *Platform) NewRole(ctx context.Context, name, replica string, log *slog.Logger) (*Role, error) {
+	log = log.With("role", name)
+	index, err := p.Objects.Index(ctx, log)
+	if err != nil {
+		return nil, fmt.Errorf("start %s: %w", name, err)
+	}
+	return &Role{Platform: p, Index: index, Leases: lease.NewHolder(p.leases, name, replica, log), Log: log}, nil
+}
