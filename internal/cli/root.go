@@ -20,6 +20,13 @@ import (
 
 func commands() []*cobra.Command {
 	return []*cobra.Command{
+		applyCommand(),
+		deleteCommand(),
+		getCommand(),
+		describeCommand(),
+		driftCommand(),
+		feedCommand(),
+		sandboxCommand(),
 		versionCommand(),
 	}
 }

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/client"
+	"github.com/kedge/kedge/schemas"
+)
+
+const describedDriftRecords = 10
+
+func describeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "describe (KIND NAME... | KIND/NAME...)",
+		Short:             "Show an object, what holds it up, what it made and its recent drift",
+		Example:           "  kedge describe claim orders -n shop",
+		ValidArgsFunction: completeObjects,
+		RunE:              runDescribe,
+	}
+	addNamespaceFlag(cmd)
+	return cmd
+}
+
+func runDescribe(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return usageError(cmd, "say what to describe, as KIND NAME")
+	}
+	server, err := connect(cmd)
+	if err != nil {
+		return err
+	}
+	selections, err := parseSelections(server.resources, args)
+	if err != nil {
+		return err
+	}
+	var (
+		targets []found
+		missing error
+	)
+	for _, wanted := range selections {
+		if wanted.name == "" {
+			return fmt.Errorf("say which %s to describe; `kedge get %[1]s` lists them", wanted.kind)
+		}
+		matches, err := server.find(cmd.Context(), wanted)
+		targets, missing = append(targets, matches...), errors.Join(missing, err)
+	}
+	for i, target := range targets {
+		tree, err := server.readTree(cmd.Context(), target.Ref)
+		if err != nil {
+			return err
+		}
+		if tree.object == nil {
+			tree.object = target.object // it has only just gone
+		}
+		records, err := recentDrift(cmd.Context(), server, tree)
+		if err != nil {
+			return err
+		}
+		if i > 0 {
+			fmt.Fprint(cmd.OutOrStdout(), "\n\n")
+		}
+		printDescription(cmd.OutOrStdout(), tree, records, time.Now())
+	}
+	return missing
+}
+
+func recentDrift(ctx context.Context, server *remote, tree *node) ([]drift.Record, error) {
+	var recent []drift.Record
+	for _, n := range tree.bottomUp() {
+		if !n.Resource.Is(schemas.Managed) {
+			continue
+		}
+		records, err := server.Drift(ctx, client.DriftQuery{Namespace: n.Namespace, Kind: n.Resource.Kind, Name: n.Name, Limit: describedDriftRecords})
+		if err != nil {
+			return nil, err
+		}
+		// The query cannot tell the groups that share a kind's name apart.
+		recent = append(recent, slices.DeleteFunc(records, func(r drift.Record) bool {
+			return schema.FromAPIVersionAndKind(r.Object.APIVersion, r.Object.Kind).Group != n.Resource.Group
+		})...)
+	}
+	slices.SortStableFunc(recent, func(a, b drift.Record) int { return b.DetectedAt.Compare(a.DetectedAt) })
+	return recent[:min(len(recent), describedDriftRecords)], nil
+}

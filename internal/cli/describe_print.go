@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/object"
+)
+
+const (
+	sectionIndent = "  "
+	// lastApplied is kubectl's copy of a whole manifest.
+	lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+)
+
+func printDescription(w io.Writer, tree *node, records []drift.Record, now time.Time) {
+	o := tree.object
+	new(table).print(w, summaryRows(tree, now)...)
+	printSection(w, "Conditions", conditionRows(o, now))
+	if isSecret(tree) {
+		printSection(w, "Data", secretRows(o))
+	}
+	printFields(w, "Spec", object.Map(o, "spec"))
+	status := maps.Clone(object.Map(o, "status"))
+	delete(status, "conditions")
+	printFields(w, "Status", status)
+	if len(tree.children) > 0 {
+		printSection(w, "Resources", append([][]string{{"NAME", "READY", "SYNCED", "STATE"}}, treeRows(tree, "", "")...))
+	}
+	if len(records) > 0 {
+		printSection(w, "Recent drift", driftRows(records, now))
+	}
+}
+
+func isSecret(n *node) bool { return n.Resource.GroupKind() == schema.GroupKind{Kind: "Secret"} }
+
+func summaryRows(tree *node, now time.Time) [][]string {
+	o := tree.object
+	var rows [][]string
+	add := func(label string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				rows, label = append(rows, []string{label, value}), ""
+			}
+		}
+	}
+	if cause := tree.rootCause(); cause != nil {
+		add("Root cause:", fmt.Sprintf("%s: %s", cause.title(), cause.state()))
+	}
+	add("Name:", o.GetName())
+	add("Namespace:", o.GetNamespace())
+	add("Kind:", fmt.Sprintf("%s (%s)", o.GetKind(), o.GetAPIVersion()))
+	add("State:", tree.state().word)
+	add("Age:", age(o.GetCreationTimestamp().Time, now))
+	add("Labels:", pairs(o.GetLabels())...)
+	if !isSecret(tree) { // tools copy a Secret's values into its annotations
+		annotations := o.GetAnnotations()
+		delete(annotations, lastApplied)
+		add("Annotations:", pairs(annotations)...)
+	} else {
+		add("Type:", object.String(o, "type"))
+	}
+	return rows
+}
+
+func pairs(values map[string]string) []string {
+	var lines []string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		lines = append(lines, key+"="+values[key])
+	}
+	return lines
+}
+
+func conditionRows(o *object.Object, now time.Time) [][]string {
+	conditions := object.Conditions(o)
+	if len(conditions) == 0 {
+		return nil
+	}
+	rows := [][]string{{"TYPE", "STATUS", "REASON", "AGE", "MESSAGE"}}
+	for _, c := range conditions {
+		rows = append(rows, []string{c.Type, string(c.Status), c.Reason, age(c.LastTransitionTime.Time, now), c.Message})
+	}
+	return rows
+}
+
+func secretRows(o *object.Object) [][]string {
+	var rows [][]string
+	for _, key := range slices.Sorted(maps.Keys(object.Map(o, "data"))) {
+		value, _ := base64.StdEncoding.DecodeString(object.String(o, "data", key)) // the server checked it
+		rows = append(rows, []string{key + ":", fmt.Sprintf("%d bytes", len(value))})
+	}
+	return rows
+}
+
+// treeRows draws a node after its own branch, and its children after the trunk that passes it.
+func treeRows(n *node, branch, trunk string) [][]string {
+	status := func(conditionType string) string {
+		if n.object == nil {
+			return "-"
+		}
+		return cmp.Or(string(object.FindCondition(n.object, conditionType).Status), "-")
+	}
+	rows := [][]string{{branch + n.title(), status(object.Ready), status(object.Synced), n.state().String()}}
+	for i, child := range n.children {
+		if i < len(n.children)-1 {
+			rows = append(rows, treeRows(child, trunk+"├─ ", trunk+"│  ")...)
+		} else {
+			rows = append(rows, treeRows(child, trunk+"└─ ", trunk+"   ")...)
+		}
+	}
+	return rows
+}
+
+func printSection(w io.Writer, heading string, rows [][]string) {
+	if len(rows) > 0 {
+		fmt.Fprintf(w, "\n%s:\n", heading)
+		(&table{indent: sectionIndent}).print(w, rows...)
+	}
+}
+
+func printFields(w io.Writer, heading string, fields map[string]any) {
+	if len(fields) == 0 {
+		return
+	}
+	text, _ := yaml.Marshal(fields) // it came from JSON
+	fmt.Fprintf(w, "\n%s:\n", heading)
+	for line := range strings.Lines(string(text)) {
+		printLine(w, "%s%s", sectionIndent, strings.TrimSuffix(line, "\n"))
+	}
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/client"
+)
+
+// maxShownValue keeps a policy document from filling the screen. The JSON has it whole.
+const maxShownValue = 120
+
+func driftCommand() *cobra.Command {
+	var (
+		output outputFormat
+		query  client.DriftQuery
+	)
+	cmd := &cobra.Command{
+		Use:               "drift",
+		Short:             "List the changes made behind kedge's back, newest first",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := output.check(cmd); err != nil {
+				return err
+			}
+			api, err := client.Open(kubeconfigPath(cmd))
+			if err != nil {
+				return err
+			}
+			records, err := api.Drift(cmd.Context(), query)
+			switch {
+			case err != nil:
+				return err
+			case output.isData():
+				return output.printData(cmd.OutOrStdout(), records)
+			case len(records) == 0:
+				printLine(cmd.ErrOrStderr(), "No drift has been recorded.")
+			default:
+				new(table).print(cmd.OutOrStdout(), driftRows(records, time.Now())...)
+			}
+			return nil
+		},
+	}
+	output.addFlag(cmd, "json", "yaml")
+	cmd.Flags().StringVarP(&query.Namespace, "namespace", "n", "", "show only this `namespace` (default all)")
+	cmd.Flags().IntVar(&query.Limit, "limit", 0, "show at most this many records")
+	return cmd
+}
+
+// driftRows gives each record one row, and one more for each further change.
+func driftRows(records []drift.Record, now time.Time) [][]string {
+	rows := [][]string{{"AGE", "OBJECT", "ACTOR", "FOUND BY", "STATUS", "CHANGE"}}
+	for _, r := range records {
+		name := r.Object.Kind + "/" + r.Object.Name
+		if r.Object.Namespace != "" {
+			name = r.Object.Namespace + "/" + name
+		}
+		lead := []string{age(r.DetectedAt, now), name, cmp.Or(r.Actor, "unknown"), foundBy(r), driftStatus(r)}
+		for _, line := range changeLines(r.Fields) {
+			rows, lead = append(rows, append(lead, line)), make([]string, len(lead))
+		}
+	}
+	return rows
+}
+
+func foundBy(r drift.Record) string {
+	if r.ChangedAt.IsZero() {
+		return string(r.FoundBy)
+	}
+	return fmt.Sprintf("%s after %s", r.FoundBy, span(r.ChangedAt, r.DetectedAt))
+}
+
+func driftStatus(r drift.Record) string {
+	if r.Status != drift.Repaired || r.RepairedAt.IsZero() {
+		return string(r.Status)
+	}
+	return fmt.Sprintf("%s in %s", r.Status, span(r.DetectedAt, r.RepairedAt))
+}
+
+// span is never negative, though a cloud's clock may be ahead of ours.
+func span(from, to time.Time) time.Duration {
+	elapsed := max(to.Sub(from), 0)
+	if elapsed < time.Second {
+		return elapsed.Round(time.Millisecond)
+	}
+	return elapsed.Round(100 * time.Millisecond)
+}
+
+// changeLines returns at least one line.
+func changeLines(changes []drift.Change) []string {
+	var lines []string
+	for _, change := range changes {
+		field := change.Field
+		if change.Undeclared {
+			field += " (undeclared)"
+		}
+		added, removed := change.Items()
+		for _, item := range added {
+			lines = append(lines, field+": added "+shownValue(item))
+		}
+		for _, item := range removed {
+			lines = append(lines, field+": removed "+shownValue(item))
+		}
+		if change.Field == drift.Existence {
+			lines = append(lines, "deleted from the cloud")
+		} else if len(added)+len(removed) == 0 {
+			lines = append(lines, fmt.Sprintf("%s: %s → %s", field, shownValue(change.Declared), shownValue(change.Actual)))
+		}
+	}
+	if len(lines) == 0 {
+		return []string{""}
+	}
+	return lines
+}
+
+func shownValue(value any) string {
+	text := []rune(drift.Show(value))
+	if len(text) > maxShownValue {
+		return string(text[:maxShownValue]) + "…"
+	}
+	return string(text)
+}

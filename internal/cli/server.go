@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kedge/kedge/internal/client"
+	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/schemas"
+)
+
+// remote is the server that a command talks to.
+type remote struct {
+	*client.Client
+	resources client.Resources
+	// chosenNamespace is the -n flag, which may be empty.
+	chosenNamespace string
+}
+
+func addNamespaceFlag(cmd *cobra.Command) {
+	cmd.Flags().StringP("namespace", "n", "", "`namespace` of the namespaced objects (default \"default\")")
+}
+
+// connect is for commands that have the namespace flag.
+func connect(cmd *cobra.Command) (*remote, error) {
+	api, err := client.Open(kubeconfigPath(cmd))
+	if err != nil {
+		return nil, err
+	}
+	resources, err := api.Discover(cmd.Context())
+	return &remote{Client: api, resources: resources, chosenNamespace: cmd.Flag("namespace").Value.String()}, err
+}
+
+func (r *remote) namespace() string { return cmp.Or(r.chosenNamespace, r.Namespace) }
+
+// refOf returns the object that a manifest is about. Its error is schemas.Problems.
+func (r *remote) refOf(document manifest.Document) (client.Ref, error) {
+	o := document.Object
+	resource, err := r.resources.Find(o.GetAPIVersion(), o.GetKind())
+	if err != nil {
+		return client.Ref{}, err
+	}
+	var problems schemas.Problems
+	for _, field := range []string{"name", "namespace"} {
+		value := object.Value(o, "metadata", field)
+		if text, isText := value.(string); !isText && value != nil {
+			problems = append(problems, schemas.Problem{Field: "metadata." + field, Message: "must be text; put it in quotes"})
+		} else if text == "." || text == ".." || strings.ContainsAny(text, "/%") {
+			problems = append(problems, schemas.Problem{Field: "metadata." + field, Message: fmt.Sprintf("%.80q is not valid: use lower case letters, digits and '-'", text)})
+		}
+	}
+	ref := resource.Ref(cmp.Or(o.GetNamespace(), r.namespace()), o.GetName())
+	if resource.Namespaced && r.chosenNamespace != "" && ref.Namespace != r.chosenNamespace {
+		problems = append(problems, schemas.Problem{
+			Field:   "metadata.namespace",
+			Message: fmt.Sprintf("is %q, but --namespace is %q; leave one of them out", ref.Namespace, r.chosenNamespace),
+		})
+	}
+	if len(problems) > 0 {
+		return ref, problems
+	}
+	return ref, nil
+}
+
+// found is an object as the server gave it.
+type found struct {
+	client.Ref
+	object *object.Object
+}
+
+// find returns every object that a selection with a name can mean, and never none.
+func (r *remote) find(ctx context.Context, wanted selection) ([]found, error) {
+	var all []found
+	for _, resource := range wanted.resources {
+		ref := resource.Ref(r.namespace(), wanted.name)
+		o, err := r.Get(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		if o != nil {
+			all = append(all, found{ref, o})
+		}
+	}
+	if len(all) == 0 {
+		return nil, notFoundError{wanted, r.namespace()}
+	}
+	return all, nil
+}
+
+type notFoundError struct {
+	wanted    selection
+	namespace string
+}
+
+func (e notFoundError) Error() string {
+	message := fmt.Sprintf("%s %q not found", e.wanted.kind, e.wanted.name)
+	if e.namespace != "" && slices.ContainsFunc(e.wanted.resources, isNamespaced) {
+		message += fmt.Sprintf(" in namespace %s; `kedge get %s -A` lists all that there are", e.namespace, e.wanted.kind)
+	}
+	return message
+}
+
+func isNamespaced(resource *client.Resource) bool { return resource.Namespaced }
+
+// readTree returns the object with all that is beneath it.
+func (r *remote) readTree(ctx context.Context, root client.Ref) (tree *node, err error) {
+	tree = growTree(root, r.resources, func(ref client.Ref) (o *object.Object, known bool) {
+		if err == nil {
+			o, err = r.Get(ctx, ref)
+		}
+		return o, err == nil
+	})
+	return tree, err
+}
