@@ -1,0 +1,170 @@
+package patch
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/kedge/kedge/composer/internal/pipeline"
+	"github.com/kedge/kedge/internal/fieldpath"
+	"github.com/kedge/kedge/schemas"
+)
+
+// environmentKey is where functions share the environment in the pipeline's context.
+const environmentKey = "apiextensions.crossplane.io/environment"
+
+type program struct {
+	legacy bool
+	// subject starts each error. It names the step, if there is one.
+	subject            string
+	defaultData        map[string]any
+	environmentPatches []*patch
+	templates          []template
+	// secret is nil in legacy mode.
+	secret *secret
+}
+
+// template yields one composed resource.
+type template struct {
+	name string
+	at   fieldpath.Path
+	// base is nil for a template that patches what an earlier step desired.
+	base    map[string]any
+	patches []*patch
+	details []detail
+	checks  []check
+}
+
+// pass is one run of a program.
+type pass struct {
+	*program
+	state    *pipeline.State
+	from, to objects
+	// details are the connection details that this step found.
+	details  map[string][]byte
+	warnings []string
+}
+
+func (p *program) run(ctx context.Context, state *pipeline.State) ([]string, error) {
+	shared := p.environmentIn(state)
+	r := pass{
+		program: p, state: state, details: map[string][]byte{},
+		from: objects{composite: state.Composite, environment: shared},
+		to:   objects{composite: state.DesiredComposite, environment: shared},
+	}
+	if err := r.applyAll(p.environmentPatches); err != nil {
+		return nil, err
+	}
+	for i := range p.templates {
+		if err := ctx.Err(); err != nil {
+			return nil, fmt.Errorf("%s%w", p.subject, err)
+		}
+		if err := r.compose(&p.templates[i]); err != nil {
+			return nil, err
+		}
+	}
+	err := r.publishDetails()
+	return r.warnings, err
+}
+
+func (p *program) environmentIn(state *pipeline.State) map[string]any {
+	shared, present := state.Context[environmentKey].(map[string]any)
+	if !present {
+		shared = copyObject(p.defaultData)
+		state.Context[environmentKey] = shared
+	}
+	if shared["apiVersion"] == nil && shared["kind"] == nil {
+		shared["apiVersion"], shared["kind"] = "internal.crossplane.io/v1alpha1", "Environment"
+	}
+	return shared
+}
+
+func copyObject(fields map[string]any) map[string]any {
+	return pipeline.AsStored(fields).(map[string]any)
+}
+
+// applyAll applies patches that belong to no resource, so that nothing can wait for their sources.
+func (r *pass) applyAll(patches []*patch) error {
+	for _, patch := range patches {
+		awaited, err := patch.apply(&r.from, &r.to)
+		switch {
+		case err != nil:
+			return r.failure(patch.at, "%v", err)
+		case awaited != nil:
+			return r.failure(patch.at, "%s of %s is not set, and the patch requires it", awaited, patch.from)
+		}
+	}
+	return nil
+}
+
+func (r *pass) compose(t *template) error {
+	start := t.base
+	if start == nil {
+		earlier := r.state.Desired[t.name]
+		switch {
+		case earlier != nil:
+			start = earlier.Fields
+		case r.state.Withheld[t.name] != "":
+			return nil
+		default:
+			return r.failure(t.at, "resource %q has no base, and no earlier step made it; add a base, or correct the name", t.name)
+		}
+	}
+	observed, exists := r.state.Observed[t.name]
+	desired := &pipeline.Resource{Fields: copyObject(start)}
+	if exists {
+		t.gatherDetails(observed, r.details)
+		desired.Ready = r.isReady(t, observed)
+	}
+	r.from[composed], r.to[composed] = observed.Fields, desired.Fields
+	whyNot, err := r.patchResource(t, desired, exists)
+	switch {
+	case err != nil:
+		return err
+	case whyNot != "":
+		r.warn(t, "is withheld: %s", whyNot)
+		r.state.Withheld[t.name] = whyNot
+		// An earlier step's version lacks these patches, and must not be created without them.
+		delete(r.state.Desired, t.name)
+	default:
+		r.state.Desired[t.name] = desired
+	}
+	return nil
+}
+
+// patchResource returns why the resource must be withheld, or "". Patches from the observed
+// resource go on regardless, so that the composite's status does not lose their values.
+func (r *pass) patchResource(t *template, desired *pipeline.Resource, exists bool) (whyNot string, err error) {
+	for _, patch := range t.patches {
+		outward := patch.from == composed
+		if outward && !exists || !outward && whyNot != "" {
+			continue
+		}
+		var trouble string
+		switch awaited, err := patch.apply(&r.from, &r.to); {
+		case err != nil && !r.legacy:
+			return "", r.failure(patch.at, "resource %q: %v", t.name, err)
+		case err != nil:
+			trouble = fmt.Sprintf("the patch at %s %v", patch.at, err)
+		case awaited != nil:
+			trouble = patch.waitingFor(awaited)
+		default:
+			continue
+		}
+		if !outward && (r.legacy || !exists) {
+			whyNot = trouble
+			continue
+		}
+		r.warn(t, "goes without a patch: %s", trouble)
+		// Crossplane 1.x stops at such a patch, so its composite does not become ready.
+		desired.Ready = desired.Ready && !r.legacy
+	}
+	return whyNot, nil
+}
+
+func (r *pass) warn(t *template, format string, args ...any) {
+	r.warnings = append(r.warnings, fmt.Sprintf("resource %q ", t.name)+fmt.Sprintf(format, args...))
+}
+
+func (p *program) failure(at fieldpath.Path, format string, args ...any) error {
+	return schemas.Problems{{Field: at.String(), Message: p.subject + fmt.Sprintf(format, args...)}}
+}
