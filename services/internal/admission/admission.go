@@ -3,8 +3,11 @@
 package admission
 
 import (
+	"cmp"
+	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,11 +40,11 @@ func (e Edit) Apply(record *store.Record, manifest *object.Object, force bool) (
 	if err != nil {
 		return nil, err
 	}
+	if warnings, err = e.validate(live, next, manifest); err != nil {
+		return nil, err
+	}
 	if live != nil && slices.Contains(live.GetFinalizers(), object.Finalizer) {
 		addFinalizer(next)
-	}
-	if warnings, err = e.validate(next, manifest); err != nil {
-		return nil, err
 	}
 	e.commit(record, live, next)
 	return warnings, nil
@@ -50,7 +53,7 @@ func (e Edit) Apply(record *store.Record, manifest *object.Object, force bool) (
 // Replace makes the manifest the record's whole object, bar its status and system metadata.
 func (e Edit) Replace(record *store.Record, manifest *object.Object) (warnings schemas.Problems, err error) {
 	live, next := e.live(record), e.declared(manifest)
-	if warnings, err = e.validate(next, manifest); err != nil {
+	if warnings, err = e.validate(live, next, manifest); err != nil {
 		return nil, err
 	}
 	keepSystemFields(live, next)
@@ -83,10 +86,24 @@ func (e Edit) declared(manifest *object.Object) *object.Object {
 }
 
 // validate judges the object in the version that its author wrote.
-func (e Edit) validate(next, manifest *object.Object) (schemas.Problems, error) {
+func (e Edit) validate(live, next, manifest *object.Object) (schemas.Problems, error) {
+	if live != nil && object.Deleting(live) && equal(content(live), content(next)) {
+		return nil, e.validateMetadata(next)
+	}
 	e.Kind.Convert(next, manifest.GroupVersionKind().Version)
 	defer e.Kind.Convert(next, e.Kind.Storage().Version)
 	return e.Catalog.Admit(next)
+}
+
+// validateMetadata lets a finalizer be lifted from an object whose schema has since moved on.
+func (e Edit) validateMetadata(o *object.Object) error {
+	_, err := e.Catalog.Admit(o.DeepCopy())
+	problems, _ := errors.AsType[schemas.Problems](err)
+	problems = slices.DeleteFunc(problems, func(p schemas.Problem) bool { return !strings.HasPrefix(p.Field, "metadata") })
+	if len(problems) == 0 {
+		return nil
+	}
+	return problems
 }
 
 func keepSystemFields(live, next *object.Object) {
@@ -117,6 +134,9 @@ func (e Edit) commit(record *store.Record, live, next *object.Object) {
 	if NeedsTeardown(e.Kind.Class) && !object.Deleting(next) {
 		addFinalizer(next)
 	}
+	if live != nil && equal(timeless(record.Object), timeless(next)) {
+		return
+	}
 	record.Object, record.Rendered = next, ""
 	dropIfFinished(record)
 }
@@ -131,6 +151,21 @@ func content(o *object.Object) map[string]any {
 	fields := maps.Clone(o.Object)
 	delete(fields, "metadata")
 	delete(fields, "status")
+	return fields
+}
+
+// timeless returns an object without its managers' times, or the order that those give them. The
+// field manager moves a time even for a difference that defaulting then takes away.
+func timeless(o *object.Object) map[string]any {
+	managers := o.GetManagedFields()
+	for i := range managers {
+		managers[i].Time = nil
+	}
+	slices.SortFunc(managers, func(a, b metav1.ManagedFieldsEntry) int {
+		return cmp.Or(cmp.Compare(a.Manager, b.Manager), cmp.Compare(a.Operation, b.Operation), cmp.Compare(a.APIVersion, b.APIVersion))
+	})
+	fields, metadata := maps.Clone(o.Object), maps.Clone(object.Map(o, "metadata"))
+	fields["metadata"], metadata["managedFields"] = metadata, managers
 	return fields
 }
 

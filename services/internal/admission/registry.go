@@ -58,6 +58,8 @@ func Register(ctx context.Context, objects *store.Objects, provider executors.Pr
 type Registry struct {
 	role  *platform.Role
 	stale atomic.Bool
+	// changed is closed, and replaced, at each write to a source of kinds.
+	changed atomic.Pointer[chan struct{}]
 
 	mu      sync.Mutex
 	catalog *schemas.Catalog
@@ -73,13 +75,19 @@ type kindSource struct {
 func NewRegistry(role *platform.Role) *Registry {
 	r := &Registry{role: role}
 	r.stale.Store(true)
+	r.changed.Store(new(make(chan struct{})))
 	role.Index.Listen(func(change store.Change) {
 		if kind := change.After.Key.GroupKind(); kind == XRDKind || kind == RegistrationKind {
 			r.stale.Store(true)
+			close(*r.changed.Swap(new(make(chan struct{}))))
 		}
 	})
 	return r
 }
+
+// Changed returns a channel that is closed when the kinds may next have changed. Take it before
+// the catalog, or a change in between is missed.
+func (r *Registry) Changed() <-chan struct{} { return *r.changed.Load() }
 
 // Catalog returns the kinds as the index last saw them.
 func (r *Registry) Catalog(ctx context.Context) (*schemas.Catalog, error) {

@@ -1,0 +1,67 @@
+package api
+
+import (
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/services/internal/intake/gate"
+)
+
+func mediaTypeOf(r *http.Request) string {
+	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	return mediaType
+}
+
+func unsupportedMedia(accepted string) error {
+	return failure(http.StatusUnsupportedMediaType, metav1.StatusReasonUnsupportedMediaType, "set Content-Type to %s", accepted)
+}
+
+func readBody(r *http.Request) ([]byte, error) {
+	body, err := io.ReadAll(r.Body)
+	if _, overLimit := errors.AsType[*http.MaxBytesError](err); err != nil && !overLimit {
+		return nil, badRequest("cannot read the body: %v", err)
+	}
+	return body, err
+}
+
+// readObject reads the body of a create, an update or an apply.
+func readObject(r *http.Request, t target) (*object.Object, error) {
+	if mediaType := mediaTypeOf(r); mediaType != "" && !strings.HasSuffix(mediaType, "json") && !strings.HasSuffix(mediaType, "yaml") {
+		return nil, unsupportedMedia("application/json or application/yaml")
+	}
+	body, err := readBody(r)
+	if err != nil {
+		return nil, err
+	}
+	return parseObject(body, t)
+}
+
+// parseObject reads an object that must be the one, or of the collection, that the path names.
+func parseObject(body []byte, t target) (*object.Object, error) {
+	document, err := gate.ParseOne(body)
+	if errors.Is(err, store.ErrTooLarge) {
+		return nil, err
+	}
+	if err != nil {
+		return nil, badRequest("%v", err)
+	}
+	o := document.Object
+	switch {
+	case o.GroupVersionKind() != t.served():
+		return nil, badRequest("the object is a %.80q of %.120q, but the path is for %s of %s", o.GetKind(), o.GetAPIVersion(), t.kind.Kind, t.served().GroupVersion())
+	case t.name != "" && o.GetName() != t.name:
+		return nil, badRequest("the object's name is %.253q, but the path's is %.253q", o.GetName(), t.name)
+	case t.kind.Namespaced && o.GetNamespace() != "" && o.GetNamespace() != t.namespace:
+		return nil, badRequest("the object's namespace is %.80q, but the path's is %.80q", o.GetNamespace(), t.namespace)
+	}
+	// As in Kubernetes, a cluster-scoped object loses any namespace that it was given.
+	o.SetNamespace(t.namespace)
+	return o, nil
+}

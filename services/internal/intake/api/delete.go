@@ -1,0 +1,80 @@
+package api
+
+import (
+	"encoding/json"
+	"net/http"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/services/internal/admission"
+	"github.com/kedge/kedge/services/internal/intake/gate"
+)
+
+type deleteOptions struct {
+	DryRun        []string `json:"dryRun"`
+	Preconditions struct {
+		UID             types.UID `json:"uid"`
+		ResourceVersion string    `json:"resourceVersion"`
+	} `json:"preconditions"`
+	PropagationPolicy metav1.DeletionPropagation `json:"propagationPolicy"`
+	OrphanDependents  bool                       `json:"orphanDependents"`
+}
+
+func readDeleteOptions(r *http.Request, t target) (deleteOptions, error) {
+	options := deleteOptions{
+		DryRun: r.URL.Query()["dryRun"], OrphanDependents: isSet(r, "orphanDependents"),
+		PropagationPolicy: metav1.DeletionPropagation(r.URL.Query().Get("propagationPolicy")),
+	}
+	body, err := readBody(r)
+	if err != nil {
+		return options, err
+	}
+	if len(body) > 0 && json.Unmarshal(body, &options) != nil {
+		return options, badRequest("the body is not DeleteOptions in JSON")
+	}
+	// Going ahead would destroy the very things that the caller asked to keep.
+	if (options.OrphanDependents || options.PropagationPolicy == metav1.DeletePropagationOrphan) && admission.NeedsTeardown(t.kind.Class) {
+		return options, badRequest("kedge cannot orphan what a %s made; to keep a cloud resource, set its deletionPolicy to Orphan", t.kind.Kind)
+	}
+	return options, nil
+}
+
+func (s *Server) delete(w http.ResponseWriter, r *http.Request, t target) error {
+	options, err := readDeleteOptions(r, t)
+	if err != nil {
+		return err
+	}
+	if gate.CheckKey(t.key()) != nil {
+		return t.notFound()
+	}
+	var published uint64
+	if t.kind.Namespaced {
+		if published, err = s.gate.LastPublished(r.Context()); err != nil {
+			return err
+		}
+	}
+	result, err := s.write(r, t, options.DryRun, func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+		if record.Object == nil {
+			return nil, t.notFound()
+		}
+		if err := checkPreconditions(t, record.Object, options.Preconditions.UID, options.Preconditions.ResourceVersion); err != nil {
+			return nil, err
+		}
+		record.Sequence = max(record.Sequence, published)
+		admission.RequestDeletion(record, edit.Now)
+		return nil, nil
+	})
+	if err != nil {
+		return err
+	}
+	if result.After != nil {
+		return respond(w, http.StatusOK, t.present(result.After).Object)
+	}
+	return respond(w, http.StatusOK, metav1.Status{
+		TypeMeta: statusType, Status: metav1.StatusSuccess,
+		Details: &metav1.StatusDetails{Name: t.name, Group: t.kind.Group, Kind: t.kind.Plural, UID: result.Before.GetUID()},
+	})
+}

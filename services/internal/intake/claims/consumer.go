@@ -1,0 +1,169 @@
+package claims
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/kedge/kedge/events"
+)
+
+const (
+	consumerName = "intake"
+	ackWait      = 10 * time.Second
+	// maxInFlight bounds the unacknowledged messages of all replicas together.
+	maxInFlight = 256
+	retryDelay  = time.Second
+	// kindGrace is how long a claim waits for its kind to be defined. It is well short of ackWait.
+	kindGrace = 5 * time.Second
+)
+
+// Consume takes claims from the stream until ctx ends, and returns once those in hand are done.
+// It fails only if it cannot start.
+func (c *Receiver) Consume(ctx context.Context) error {
+	inHand := newTurns(maxInFlight)
+	defer inHand.wait()
+	err := c.consume(ctx, inHand)
+	if err != nil && ctx.Err() == nil {
+		return err
+	}
+	for ctx.Err() == nil {
+		c.role.Log.Warn("lost the consumer of published claims; making it again", "error", err)
+		select {
+		case <-time.After(retryDelay):
+			err = c.consume(ctx, inHand)
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
+
+// consume returns when ctx ends or the server ends the consumer.
+func (c *Receiver) consume(ctx context.Context, inHand *turns) error {
+	consumer, err := c.role.Claims.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
+		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: maxInFlight,
+	})
+	if err != nil {
+		return fmt.Errorf("consume published claims: %w", err)
+	}
+	messages, err := consumer.Messages(jetstream.PullMaxMessages(maxInFlight), jetstream.WithMessagesErrOnMissingHeartbeat(false))
+	if err != nil {
+		return fmt.Errorf("consume published claims: %w", err)
+	}
+	defer messages.Stop()
+	defer context.AfterFunc(ctx, messages.Drain)()
+	for {
+		message, err := messages.Next()
+		if err != nil {
+			return nil
+		}
+		metadata, err := message.Metadata()
+		if err != nil {
+			continue
+		}
+		d := delivery{request: requestIn(message, metadata.Sequence.Stream), message: message, metadata: metadata}
+		inHand.add(d.key(), func() { c.deliver(ctx, d) })
+	}
+}
+
+// delivery is one attempt at a message of the stream.
+type delivery struct {
+	request
+	message  jetstream.Msg
+	metadata *jetstream.MsgMetadata
+}
+
+func requestIn(message jetstream.Msg, sequence uint64) request {
+	// NATS keeps the case of header names, and publishers differ in it.
+	header := http.Header{}
+	for name := range message.Headers() {
+		header.Set(name, message.Headers().Get(name))
+	}
+	id := cmp.Or(header.Get(jetstream.MsgIDHeader), fmt.Sprintf("%s-%d", events.ClaimsStream, sequence))
+	r := readRequest(namespaceOf(message.Subject()), header, message.Data(), id)
+	r.sequence = sequence
+	return r
+}
+
+// namespaceOf undoes events.ClaimSubject. Any other spelling is left as it is, and so is no
+// namespace: permissions are granted by subject, so each namespace must have only one.
+func namespaceOf(subject string) string {
+	token := strings.TrimPrefix(subject, strings.TrimSuffix(events.AllClaims, ">"))
+	decoded, _ := url.PathUnescape(token)
+	for _, namespace := range []string{decoded, ""} {
+		if events.ClaimSubject(namespace) == subject {
+			return namespace
+		}
+	}
+	return token
+}
+
+// deliver acknowledges a message once its outcome is stored and announced, and otherwise has it
+// sent again. An acknowledgement that is lost only brings the message back.
+func (c *Receiver) deliver(running context.Context, d delivery) {
+	if !c.awaitKind(running, d) {
+		_ = d.message.Nak()
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(running), ackWait)
+	defer cancel()
+	if err := c.settle(ctx, d); err != nil {
+		c.role.Log.Warn("cannot take a published claim yet", "object", d.key().String(), "sequence", d.sequence, "error", err)
+		_ = d.message.NakWithDelay(retryDelay)
+		return
+	}
+	_ = d.message.DoubleAck(ctx)
+}
+
+func (c *Receiver) settle(ctx context.Context, d delivery) (err error) {
+	// A rejection stands, even if what stood in the way has gone by the next delivery.
+	var rejected bool
+	if d.metadata.NumDelivered > 1 {
+		if rejected, err = c.role.Announced(ctx, d.rejection()); err != nil {
+			return err
+		}
+	}
+	if !rejected {
+		if _, err := c.take(ctx, d.request); err != nil {
+			return err
+		}
+	}
+	if d.mayHoldSecret() {
+		// An acknowledgement alone would leave its bytes in the stream's file.
+		if err := c.role.Claims.SecureDeleteMsg(ctx, d.sequence); err != nil {
+			c.role.Log.Warn("cannot erase a rejected message that may hold a secret", "sequence", d.sequence, "error", err)
+		}
+	}
+	return nil
+}
+
+// awaitKind gives the XRD or the executor that defines a claim's kind a moment to arrive. The
+// moment runs from publication, so a backlog of unknown kinds waits once and not once each.
+// It reports false if intake stops meanwhile.
+func (c *Receiver) awaitKind(ctx context.Context, d delivery) bool {
+	waited := min(c.role.Now().Sub(d.metadata.Timestamp), c.role.Now().Sub(c.started))
+	if d.flaw != nil || waited >= kindGrace {
+		return true
+	}
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), kindGrace-max(waited, 0))
+	defer cancel()
+	for {
+		changed := c.gate.Registry.Changed()
+		if _, _, err := c.gate.Registry.Find(patience, d.document.Object); !isRefusal(err) {
+			return true
+		}
+		select {
+		case <-changed:
+		case <-patience.Done():
+			return true
+		case <-ctx.Done():
+			return false
+		}
+	}
+}

@@ -1,0 +1,95 @@
+// Package claims takes published claims, from the NATS stream or over HTTPS, and answers each
+// with an accepted or a rejected event.
+package claims
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/kedge/kedge/events"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/internal/telemetry"
+	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/services/internal/admission"
+	"github.com/kedge/kedge/services/internal/intake/gate"
+	"github.com/kedge/kedge/services/internal/platform"
+)
+
+// Receiver takes published claims.
+type Receiver struct {
+	role    *platform.Role
+	gate    *gate.Gate
+	started time.Time
+}
+
+// New returns a receiver that writes through the gate.
+func New(role *platform.Role, entrance *gate.Gate) *Receiver {
+	return &Receiver{role: role, gate: entrance, started: role.Now()}
+}
+
+// answer is the outcome of a request, as it was announced.
+type answer struct {
+	event event.Event
+	// refusal is why the request was rejected, if it was.
+	refusal error
+}
+
+// take stores a request's change and announces its outcome. After an error it is safe to call again.
+func (c *Receiver) take(ctx context.Context, r request) (a answer, err error) {
+	ctx, span := c.role.Tracer.Start(telemetry.WithParent(ctx, r.traceparent), "receive claim",
+		trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(attribute.String("cloudevents.event_id", r.id)))
+	defer func() { telemetry.End(span, err) }()
+
+	var result gate.Result
+	reason := r.flaw
+	if reason == nil {
+		result, reason = c.write(ctx, r)
+	}
+	var outcome events.Outcome
+	switch {
+	case reason == nil:
+		outcome = r.accepted(result)
+	case errors.Is(reason, errRepeat), errors.Is(reason, errOvertaken):
+		outcome = r.outcome(events.Accepted)
+		outcome.Message = reason.Error()
+	case r.flaw != nil || isRefusal(reason):
+		a.refusal, outcome = reason, r.rejected(reason)
+		span.SetStatus(codes.Error, outcome.Message)
+	default:
+		return a, reason
+	}
+	a.event, err = c.role.Announce(ctx, outcome)
+	return a, err
+}
+
+func (c *Receiver) write(ctx context.Context, r request) (gate.Result, error) {
+	catalog, kind, err := c.gate.Registry.Find(ctx, r.document.Object)
+	if err != nil {
+		return gate.Result{}, err
+	}
+	if !kind.Namespaced {
+		return gate.Result{}, refuse("kind", "%s is cluster-scoped, and a published message acts in its namespace only; apply it through the API", kind.Kind)
+	}
+	place := r.sequence
+	if place == 0 {
+		if place, err = c.gate.LastPublished(ctx); err != nil {
+			return gate.Result{}, err
+		}
+	}
+	return c.gate.Write(ctx, gate.Write{
+		Catalog: catalog, Kind: kind, Key: r.key(), Manager: admission.ApplyManager, Cause: r.id, Change: r.change(place),
+	})
+}
+
+// isRefusal tells what is wrong with a request from what is wrong with the store.
+func isRefusal(err error) bool {
+	_, invalid := errors.AsType[schemas.Problems](err)
+	_, refused := errors.AsType[gate.Refusal](err)
+	return invalid || refused || errors.Is(err, store.ErrTooLarge)
+}

@@ -1,0 +1,85 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/services/internal/admission"
+)
+
+// namedInRefusal is how many of the objects in the way a refusal names.
+const namedInRefusal = 3
+
+// Refusal says why a valid request cannot be met as things stand.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// BeingDeleted is the refusal of a change to an object that is on its way out.
+func BeingDeleted(key store.Key) Refusal {
+	return Refusal(key.String() + " is being deleted; wait until it is gone, then apply it again")
+}
+
+// guard holds a change to the rules that reach beyond the object's own schema.
+func (g *Gate) guard(ctx context.Context, w Write, before, after *object.Object) (warnings schemas.Problems, err error) {
+	switch {
+	case before != nil && object.Deleting(before):
+		if after != nil && after.GetGeneration() != before.GetGeneration() {
+			return nil, BeingDeleted(w.Key)
+		}
+	case before != nil && (after == nil || object.Deleting(after)):
+		return nil, g.guardDeletion(ctx, w)
+	case after == nil:
+	case w.Key.GroupKind() == admission.XRDKind:
+		return nil, g.guardXRD(ctx, before, after)
+	}
+	return nil, nil
+}
+
+func (g *Gate) guardDeletion(ctx context.Context, w Write) error {
+	isXRD := w.Key.GroupKind() == admission.XRDKind
+	if !isXRD && w.Kind.Class != schemas.ProviderConfig {
+		return nil
+	}
+	catalog, err := g.FreshCatalog(ctx)
+	if err != nil {
+		return err
+	}
+	if !isXRD {
+		return inTheWay(w.Key, "is still used by", g.role.Index.Users(w.Key))
+	}
+	var defined []store.Entry
+	for _, kind := range catalog.Kinds() {
+		if definedBy(kind, w.Key.Name) {
+			defined = append(defined, g.role.Index.OfKind(kind.GroupKind(), nil)...)
+		}
+	}
+	return inTheWay(w.Key, "still defines", defined)
+}
+
+func inTheWay(key store.Key, relation string, entries []store.Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	var names []string
+	for _, entry := range entries[:min(len(entries), namedInRefusal)] {
+		names = append(names, entry.Key.String())
+	}
+	listed := strings.Join(names, ", ")
+	if others := len(entries) - len(names); others > 0 {
+		listed += fmt.Sprintf(" and %d more", others)
+	}
+	return Refusal(fmt.Sprintf("%s %s %s; delete those first, and wait until they are gone", key, relation, listed))
+}
+
+// FreshCatalog returns the kinds once the index shows every write so far, by any replica.
+func (g *Gate) FreshCatalog(ctx context.Context) (*schemas.Catalog, error) {
+	if err := g.role.Index.Sync(ctx); err != nil {
+		return nil, err
+	}
+	return g.Registry.Catalog(ctx)
+}

@@ -1,0 +1,52 @@
+// Package intake is the service through which objects enter kedge, and their outcomes leave it.
+// Any number of replicas may run.
+package intake
+
+import (
+	"context"
+	"net/http"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kedge/kedge/services/internal/intake/announcer"
+	"github.com/kedge/kedge/services/internal/intake/api"
+	"github.com/kedge/kedge/services/internal/intake/claims"
+	"github.com/kedge/kedge/services/internal/intake/gate"
+	"github.com/kedge/kedge/services/internal/platform"
+)
+
+// Service is one replica of intake.
+type Service struct {
+	api       *api.Server
+	claims    *claims.Receiver
+	announcer *announcer.Announcer
+}
+
+// New returns a service that reports the given release. Call it before running the role's leases.
+func New(role *platform.Role, version string) *Service {
+	entrance := gate.New(role)
+	s := &Service{
+		api:       api.New(role, entrance, version),
+		claims:    claims.New(role, entrance),
+		announcer: announcer.New(role, entrance.Registry),
+	}
+	s.api.Handle("POST /claims/{namespace}", s.claims)
+	return s
+}
+
+// Handler serves the API. The caller provides the listener and TLS.
+func (s *Service) Handler() http.Handler { return s.api }
+
+// Run takes published claims and announces outcomes. When ctx ends it ends the open watches, and
+// returns once the work in flight is done.
+func (s *Service) Run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.claims.Consume(ctx) })
+	group.Go(func() error {
+		s.announcer.Run(ctx)
+		return nil
+	})
+	<-ctx.Done()
+	s.api.EndWatches()
+	return group.Wait()
+}
