@@ -89,6 +89,7 @@ func newConnection(ctx context.Context, config executors.Config) (*connection, e
 		return nil, err
 	}
 	base.AppID, base.Retryer, base.RetryMaxAttempts = config.Agent, newRetryer, 0
+	base.HTTPClient = withPlainBodies(base.HTTPClient)
 	c := &connection{config: config, spec: spec, base: base, defaultRegion: cmp.Or(spec.Region, stored.region, base.Region)}
 	if c.defaultRegion != "" && !regionName.MatchString(c.defaultRegion) {
 		return nil, invalidf("the default region, from spec.region, the Secret or the environment, is not a region's name")

@@ -3,6 +3,8 @@ package aws
 import (
 	"context"
 	"errors"
+	"io"
+	"net/http"
 	"regexp"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 	sdkmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/smithy-go/middleware"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -114,4 +117,23 @@ func newRetryer() sdk.Retryer {
 			return sdk.BoolTernary(ok && failed.repeatable)
 		})}
 	})
+}
+
+// plainBodyClient hides the WriteTo method of the SDK's request bodies. Once the SDK has closed a
+// body, that method fails, and net/http then drops the connection under a reply that came quickly.
+type plainBodyClient struct{ next sdk.HTTPClient }
+
+// withPlainBodies takes the client that the environment configured, which may be nil.
+func withPlainBodies(next sdk.HTTPClient) sdk.HTTPClient {
+	if next == nil {
+		next = awshttp.NewBuildableClient()
+	}
+	return plainBodyClient{next}
+}
+
+func (c plainBodyClient) Do(r *http.Request) (*http.Response, error) {
+	if r.Body != nil {
+		r.Body = struct{ io.ReadCloser }{r.Body}
+	}
+	return c.next.Do(r)
 }

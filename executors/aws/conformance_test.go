@@ -1,0 +1,129 @@
+//go:build conformance
+
+package aws
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/schemas"
+)
+
+func sharedPath(t *testing.T, path string) string {
+	t.Helper()
+	root := os.Getenv("KEDGE_SHARED")
+	if root == "" {
+		t.Fatal("KEDGE_SHARED must name the folder of reference material")
+	}
+	return filepath.Join(root, "clouds", path)
+}
+
+func sharedFile(t *testing.T, path string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(sharedPath(t, path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func sharedTable(t *testing.T, path string) [][]string {
+	t.Helper()
+	return each(strings.Split(strings.TrimSpace(string(sharedFile(t, path))), "\n"), func(line string) []string { return strings.Split(line, "\t") })
+}
+
+func TestRecordedEventsDecodeAsIndexed(t *testing.T) {
+	provider := Provider()
+	rows := where(sharedTable(t, "events/INDEX.tsv"), func(row []string) bool { return strings.HasPrefix(row[0], "aws/") })
+	if len(rows) == 0 {
+		t.Fatal("the index has no AWS events")
+	}
+	for _, row := range rows {
+		file, operation, outcome, kind, identifier, actor := row[0], row[2], row[3], row[4], row[5], row[6]
+		events, err := provider.DecodeEvents(sharedFile(t, "events/"+file))
+		if err != nil || len(events) != 1 {
+			t.Errorf("%s: %d events, %v", file, len(events), err)
+			continue
+		}
+		resource := strings.Join(strings.Fields(kind)[:2], "/")
+		managed := slices.ContainsFunc(provider.Kinds, func(k executors.Kind) bool { return k.Schema.Resource == resource })
+		var mention executors.Mention
+		if managed {
+			mention = executors.Mention{Resource: resource, Name: strings.Fields(identifier)[0]}
+		}
+		event, read := events[0], managed && outcome == "ok" && !strings.HasPrefix(operation, "List")
+		if event.Operation != operation || event.Actor != actor || first(event.Resources) != mention || event.Read != read || (event.Reason == "") != read {
+			t.Errorf("%s: got %+v", file, event)
+		}
+	}
+}
+
+// describes reports whether the path is a field, or the reference or selector of one.
+func describes(fields []schemas.Field, path string) bool {
+	name, rest, nested := strings.Cut(strings.ReplaceAll(path, "[]", ""), ".")
+	return slices.ContainsFunc(fields, func(f schemas.Field) bool {
+		if nested {
+			return f.Name == name && describes(f.Fields, rest)
+		}
+		reference := value(f.Reference)
+		return f.Name == name || reference.RefField == name || reference.SelectorField == name
+	})
+}
+
+func checkTable(t *testing.T, kind schemas.Kind, file, prefix string) {
+	t.Helper()
+	rows := sharedTable(t, "kinds/aws/"+file+".tsv")
+	header := rows[0][0]
+	_, served, _ := strings.Cut(header, "served: ")
+	if !strings.Contains(header, kind.Group+"/"+kind.Versions[0]+" "+kind.Kind+", plural "+kind.Plural+";") ||
+		!slices.Equal(strings.Fields(served), sorted(kind.Versions)) {
+		t.Errorf("%s: %s in %v does not match %q", file, kind.Plural, kind.Versions, header)
+	}
+	for _, row := range rows[1:] {
+		path, declarable := strings.CutPrefix(row[0], prefix)
+		top, _, _ := strings.Cut(strings.ReplaceAll(path, "[]", ""), ".")
+		if declarable && describes(kind.Fields, path) == slices.Contains(kind.Unsupported, top) {
+			t.Errorf("%s: %s must be either described or unsupported", file, path)
+		}
+	}
+}
+
+func TestEveryUpboundFieldIsDescribedOrRefused(t *testing.T) {
+	for _, resource := range resourceTypes() {
+		checkTable(t, resource.kind.Schema, strings.ReplaceAll(resource.kind.Schema.Resource, "/", "-"), "forProvider.")
+	}
+	checkTable(t, configKinds()[0], "ProviderConfig", "spec.")
+}
+
+func TestUpboundExamplesValidate(t *testing.T) {
+	provider := Provider()
+	kinds := append(each(provider.Kinds, func(k executors.Kind) schemas.Kind { return k.Schema }), provider.Configs...)
+	ours := each(kinds, func(k schemas.Kind) schema.GroupKind { return k.GroupKind() })
+	catalog, placeholder := schemas.NewCatalog(kinds...), regexp.MustCompile(`\$\{(Rand|data)\.[^}]*}`)
+	files, err := filepath.Glob(sharedPath(t, "examples/aws/*.yaml"))
+	if len(files) == 0 {
+		t.Fatalf("there are no examples: %v", err)
+	}
+	// A team's ProviderConfig may not name another namespace's Secret.
+	refused := map[string]string{"providerconfig-providerconfig-namespaced-v1beta1.yaml": "cannot reach into"}
+	for _, file := range each(files, filepath.Base) {
+		documents, _ := manifest.Parse(file, placeholder.ReplaceAll(sharedFile(t, "examples/aws/"+file), []byte("x")))
+		for _, document := range documents {
+			if !slices.Contains(ours, document.Object.GroupVersionKind().GroupKind()) {
+				continue
+			}
+			_, err := catalog.Admit(document.Object)
+			if reason := refused[file]; (err == nil) != (reason == "") || err != nil && !strings.Contains(err.Error(), reason) {
+				t.Errorf("%s:%d: got %v, want the refusal %q", file, document.Line, err, reason)
+			}
+		}
+	}
+}
