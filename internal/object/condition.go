@@ -95,11 +95,16 @@ func SetSynced(o *Object, now time.Time, synced Condition, stalled bool) {
 		SetConditions(o, now, synced, Condition{Type: Stalled, Status: metav1.ConditionTrue, Reason: synced.Reason, Message: synced.Message})
 		return
 	}
+	RemoveCondition(o, Stalled)
+	SetConditions(o, now, synced)
+}
+
+// RemoveCondition takes out the condition of that type, if there is one.
+func RemoveCondition(o *Object, conditionType string) {
 	all := Conditions(o)
-	if meta.RemoveStatusCondition(&all, Stalled) {
+	if meta.RemoveStatusCondition(&all, conditionType) {
 		storeConditions(o, all)
 	}
-	SetConditions(o, now, synced)
 }
 
 func storeConditions(o *Object, conditions []Condition) {

@@ -1,6 +1,8 @@
 // Package object reads and writes the parts that all of kedge's objects share.
 package object
 
+import "strings"
+
 // Labels and annotations, under the names that Crossplane gives them.
 const (
 	ExternalNameAnnotation = "crossplane.io/external-name"
@@ -17,3 +19,14 @@ const Finalizer = "kedge.io/teardown"
 
 // DefaultNamespace is where a namespaced object goes when it names none.
 const DefaultNamespace = "default"
+
+// The longest name that an object may have, and the longest that also fits in a label.
+const (
+	MaxName  = 253
+	MaxLabel = 63
+)
+
+// Suffixed joins a stem and a suffix with a hyphen, shortening the stem so that the name fits.
+func Suffixed(stem, suffix string, longest int) string {
+	return strings.TrimRight(stem[:min(len(stem), longest-len(suffix)-1)], "-.") + "-" + suffix
+}

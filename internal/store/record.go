@@ -51,6 +51,12 @@ type Scope struct {
 	Region  string `json:"region,omitempty"`
 }
 
+// Near reports whether a name used in that account and region can mean a resource in the scope.
+// An empty account is unknown, and an empty region is unknown or global.
+func (s Scope) Near(account, region string) bool {
+	return (account == "" || s.Account == account) && (region == "" || s.Region == "" || s.Region == region)
+}
+
 // Alias returns the term under which a cloud resource's name is indexed.
 func Alias(cloud, resource, name string) string { return cloud + "|" + resource + "|" + name }
 

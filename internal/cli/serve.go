@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/services"
+)
+
+// serveFlags are the flags that need work to become a services.Config.
+type serveFlags struct {
+	roles, clouds                []string
+	keyFile, logLevel, logFormat string
+}
+
+func serveCommand() *cobra.Command {
+	var (
+		config services.Config
+		given  serveFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the control plane",
+		Long: "Run every role on an embedded NATS server, or some roles on an external one.\n" +
+			"Once ready, it writes kubeconfig and nats-context.json into the data folder.\n" +
+			"SIGTERM lets calls in flight finish, and the next start goes on from there.",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := given.complete(cmd, &config); err != nil {
+				return err
+			}
+			server, err := services.Start(cmd.Context(), config)
+			if err != nil {
+				return err
+			}
+			config.Log.Info("ready", "roles", given.roles, "api", server.APIURL, "nats", server.NATS.URL, "data", config.DataDir, "version", config.Version)
+			defer config.Log.Info("stopped")
+			return server.Wait()
+		},
+	}
+	var roles, clouds []string
+	for _, role := range services.AllRoles() {
+		roles = append(roles, string(role))
+	}
+	for _, provider := range providers() {
+		clouds = append(clouds, provider.Name)
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&given.roles, "roles", roles, "the `services` to run")
+	flags.StringSliceVar(&given.clouds, "clouds", clouds, "the `clouds` that the executor and the watcher serve")
+	flags.StringVar(&config.NATS, "nats", "", "`URL` of a NATS server with JetStream (default an embedded one)")
+	flags.StringVar(&config.NATSCredentials, "nats-creds", "", "credentials `file` for --nats")
+	flags.StringVar(&config.NATSListen, "nats-listen", services.DefaultNATSListen, "`address` of the embedded NATS server; port 0 picks one")
+	flags.StringVar(&config.Listen, "listen", services.DefaultListen, "`address` of the HTTPS API; port 0 picks one")
+	flags.StringSliceVar(&config.TLSNames, "tls-names", nil, "more host `names` for the API's certificate")
+	flags.StringVar(&given.keyFile, "key-file", "", "`file` with the store's encryption key (default $KEDGE_KEY, else <data-dir>/key)")
+	flags.StringVar(&config.InstallationID, "installation-id", "", "`id` that names and ownership tags derive from (default the store's, or a random one)")
+	flags.DurationVar(&config.SweepInterval, "sweep-interval", services.DefaultSweepInterval, "how often every resource is checked")
+	flags.Float64Var(&config.BudgetShare, "budget-share", services.DefaultBudgetShare, "`fraction` of each cloud rate limit that kedge may use")
+	flags.BoolVar(&config.ObserveOnly, "observe-only", false, "show what would change in the cloud, and change nothing")
+	flags.StringVar(&given.logLevel, "log-level", "info", "debug, info, warn or error")
+	flags.StringVar(&given.logFormat, "log-format", "text", "text or json")
+	// The name is part of the command's contract, so scripts that pass it must start.
+	flags.String("console-listen", "", "")
+	_ = flags.MarkDeprecated("console-listen", "this release has no console, so it is ignored")
+	return cmd
+}
+
+func (f serveFlags) complete(cmd *cobra.Command, config *services.Config) (err error) {
+	config.DataDir, config.Version, config.Key = dataDir(cmd), version(), []byte(os.Getenv("KEDGE_KEY"))
+	if len(f.roles) == 0 || config.SweepInterval == 0 || config.BudgetShare == 0 {
+		return usageError(cmd, "--roles cannot be empty, and --sweep-interval and --budget-share cannot be 0")
+	}
+	if f.keyFile != "" {
+		if config.Key, err = os.ReadFile(f.keyFile); err != nil {
+			return fmt.Errorf("--key-file: %w", err)
+		}
+		if len(config.Key) == 0 {
+			return fmt.Errorf("--key-file: %s is empty", f.keyFile)
+		}
+	}
+	for _, role := range f.roles {
+		config.Roles = append(config.Roles, services.Role(role))
+	}
+	known := providers()
+	for _, cloud := range slices.Compact(slices.Sorted(slices.Values(f.clouds))) {
+		at := slices.IndexFunc(known, func(provider executors.Provider) bool { return provider.Name == cloud })
+		if at < 0 {
+			return usageError(cmd, "there is no cloud %q; this kedge has %s", cloud, cmd.Flag("clouds").DefValue)
+		}
+		config.Providers = append(config.Providers, known[at])
+	}
+	config.Log, err = f.logger(cmd)
+	return err
+}
+
+func (f serveFlags) logger(cmd *cobra.Command) (*slog.Logger, error) {
+	var level slog.Level
+	if level.UnmarshalText([]byte(f.logLevel)) != nil {
+		return nil, usageError(cmd, "there is no log level %q", f.logLevel)
+	}
+	options := &slog.HandlerOptions{Level: level}
+	switch f.logFormat {
+	case "text":
+		return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options)), nil
+	}
+	return nil, usageError(cmd, "there is no log format %q", f.logFormat)
+}

@@ -1,0 +1,110 @@
+package services
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/kedge/kedge/executors"
+)
+
+// Role is one of kedge's services.
+type Role string
+
+// The roles. Each can run any number of times, in any process.
+const (
+	Intake   Role = "intake"
+	Composer Role = "composer"
+	Executor Role = "executor"
+	Watcher  Role = "watcher"
+)
+
+// AllRoles returns every role.
+func AllRoles() []Role { return []Role{Intake, Composer, Executor, Watcher} }
+
+// The values of a Config's fields that are left empty.
+const (
+	DefaultListen        = "127.0.0.1:7443"
+	DefaultNATSListen    = "127.0.0.1:4222"
+	DefaultSweepInterval = time.Minute
+	DefaultBudgetShare   = 0.5
+)
+
+const minSweepInterval = 100 * time.Millisecond
+
+// Config says what one process runs.
+type Config struct {
+	// DataDir holds the embedded NATS server's data, and the files that clients connect with.
+	DataDir string
+	// Roles are the services to run. Empty means all.
+	Roles []Role
+	// Providers are the clouds that the executor and the watcher serve.
+	Providers []executors.Provider
+
+	// NATS is the URL of a NATS server or cluster. Empty means an embedded one, on NATSListen.
+	NATS string
+	// NATSCredentials is the path of a .creds file for NATS.
+	NATSCredentials string
+	NATSListen      string
+	// Listen is the HTTPS API's address. In either address, port 0 picks one.
+	Listen string
+	// TLSNames are more host names or addresses for the API's certificate.
+	TLSNames []string
+
+	// Key is the secret that the store is encrypted with. It is required with NATS. Otherwise
+	// empty means the file "key" in DataDir, which the first start makes.
+	Key []byte
+	// InstallationID goes into derived names and ownership tags. Empty means the store's, or a
+	// random one for a new store.
+	InstallationID string
+
+	SweepInterval time.Duration
+	// BudgetShare is the fraction of each of a cloud's rate limits that kedge may use.
+	BudgetShare float64
+	// ObserveOnly has executors say what they would change, and change nothing.
+	ObserveOnly bool
+
+	// Version is what the API reports.
+	Version string
+	// Log is nil for no logs.
+	Log *slog.Logger
+	// Tracing is nil to follow the standard OTEL_* settings.
+	Tracing trace.TracerProvider
+}
+
+func (c Config) withDefaults() Config {
+	if len(c.Roles) == 0 {
+		c.Roles = AllRoles()
+	}
+	c.Listen, c.NATSListen = cmp.Or(c.Listen, DefaultListen), cmp.Or(c.NATSListen, DefaultNATSListen)
+	c.SweepInterval, c.BudgetShare = cmp.Or(c.SweepInterval, DefaultSweepInterval), cmp.Or(c.BudgetShare, DefaultBudgetShare)
+	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
+	return c
+}
+
+func (c Config) validate() error {
+	for _, role := range c.Roles {
+		if !slices.Contains(AllRoles(), role) {
+			return fmt.Errorf("there is no role %q; choose from %s", role, strings.Trim(fmt.Sprint(AllRoles()), "[]"))
+		}
+	}
+	switch {
+	case c.DataDir == "":
+		return errors.New("no data folder is set; give one with --data-dir")
+	case c.SweepInterval < minSweepInterval:
+		return fmt.Errorf("the sweep interval must be at least %s", minSweepInterval)
+	case !(c.BudgetShare > 0 && c.BudgetShare <= 1):
+		return errors.New("the budget share must be above 0 and at most 1")
+	case c.NATS != "" && len(c.Key) == 0:
+		return errors.New("with --nats every process needs the same encryption key; give it with --key-file or KEDGE_KEY (make one with `openssl rand -base64 32`)")
+	}
+	return nil
+}
+
+func (c Config) runs(role Role) bool { return slices.Contains(c.Roles, role) }

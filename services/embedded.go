@@ -1,0 +1,117 @@
+package services
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+
+	"github.com/kedge/kedge/internal/seal"
+)
+
+const (
+	natsUser = "kedge"
+	// natsStartTimeout allows for a large store to be checked after a crash.
+	natsStartTimeout = 5 * time.Minute
+)
+
+// startEmbedded starts a NATS server on the data folder, and returns the key of its store.
+func (s *Server) startEmbedded() (*seal.Key, nats.Option, error) {
+	lock := flock.New(filepath.Join(s.config.DataDir, "lock"))
+	if locked, err := lock.TryLock(); err != nil || !locked {
+		return nil, nil, cmp.Or(err, fmt.Errorf("another kedge is serving from %s; stop it, or choose another --data-dir", s.config.DataDir))
+	}
+	s.onClose(func() { _ = lock.Close() })
+	key, err := s.embeddedKey()
+	if err != nil {
+		return nil, nil, err
+	}
+
+	host, portText, err := net.SplitHostPort(s.config.NATSListen)
+	port, portErr := strconv.Atoi(portText)
+	if err != nil || portErr != nil {
+		return nil, nil, fmt.Errorf("--nats-listen %q is not a host and a port, such as %s", s.config.NATSListen, DefaultNATSListen)
+	}
+	password := key.Derive("embedded NATS password")
+	embedded, err := server.NewServer(&server.Options{
+		ServerName: "kedge", Host: host, Port: cmp.Or(port, server.RANDOM_PORT), Username: natsUser, Password: password,
+		JetStream: true, StoreDir: s.config.DataDir, SyncAlways: true, NoSigs: true, DisableJetStreamBanner: true,
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	log := &natsLog{log: s.config.Log, fatal: make(chan error, 1)}
+	embedded.SetLogger(log, false, false)
+	embedded.Start()
+	s.onClose(func() {
+		embedded.Shutdown()
+		embedded.WaitForShutdown()
+	})
+	select {
+	case err := <-log.fatal:
+		return nil, nil, fmt.Errorf("start the embedded NATS server (--nats-listen): %w", err)
+	default:
+	}
+	if !embedded.ReadyForConnections(natsStartTimeout) {
+		return nil, nil, errors.New("the embedded NATS server did not start")
+	}
+	s.NATS = NATSContext{URL: "nats://" + reachable(embedded.Addr()), User: natsUser, Password: password}
+	return key, nats.InProcessServer(embedded), nil
+}
+
+// embeddedKey makes a key only for a new store: a fresh one could never open an existing store.
+func (s *Server) embeddedKey() (*seal.Key, error) {
+	if len(s.config.Key) > 0 {
+		return seal.NewKey(s.config.Key)
+	}
+	path := filepath.Join(s.config.DataDir, "key")
+	secret, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(filepath.Join(s.config.DataDir, server.JetStreamStoreDir)); err == nil {
+			return nil, fmt.Errorf("%s holds a store but not its key; give the key with --key-file or KEDGE_KEY", s.config.DataDir)
+		}
+		secret = seal.NewSecret()
+		err = writePrivately(path, secret)
+		s.config.Log.Info("made an encryption key; back it up, since the store cannot be read without it", "file", path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return seal.NewKey(secret)
+}
+
+// natsLog passes on what an operator needs of the embedded server's log.
+type natsLog struct {
+	log   *slog.Logger
+	fatal chan error
+}
+
+func (l *natsLog) Fatalf(format string, args ...any) {
+	select {
+	case l.fatal <- fmt.Errorf(format, args...):
+	default:
+	}
+}
+
+func (l *natsLog) Errorf(format string, args ...any) {
+	l.log.Error("NATS: " + fmt.Sprintf(format, args...))
+}
+
+// Warnf is for debugging only, since each start warns of a password that is not hashed.
+func (l *natsLog) Warnf(format string, args ...any) {
+	l.log.Debug("NATS: " + fmt.Sprintf(format, args...))
+}
+
+func (*natsLog) Noticef(string, ...any) {}
+func (*natsLog) Debugf(string, ...any)  {}
+func (*natsLog) Tracef(string, ...any)  {}

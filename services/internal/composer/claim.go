@@ -1,0 +1,97 @@
+package composer
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/services/internal/admission"
+)
+
+// compositeChild is the name under which a claim lists its one child.
+const compositeChild = ""
+
+// bindClaim keeps a claim's composite in step with it, and copies the composite's state back.
+func (r *run) bindClaim(ctx context.Context) error {
+	claim := r.record.Object
+	bound, listed := r.state.Children[compositeChild]
+	if !listed {
+		name := cmp.Or(object.String(claim, "spec", "resourceRef", "name"), r.deriveName(claim.GetName(), compositeChild))
+		bound.Key = store.NewKey(schema.GroupKind{Group: r.kind.Group, Kind: r.kind.Definition.CompositeKind}, "", name)
+	}
+	bound.Version = r.kind.Storage().Version
+	composite, err := r.pass.Read(ctx, bound.Key)
+	if err != nil {
+		return err
+	}
+	if composite.Object != nil && composite.Parent == (store.Key{}) && reservedFor(composite.Object, claim) {
+		composite.Parent = r.record.Key
+	}
+	if composite.Object == nil || composite.Parent == r.record.Key {
+		r.state.list(compositeChild, bound)
+		if err := admission.SetMachinery(claim, bound.reference(), "spec", "resourceRef"); err != nil {
+			return err
+		}
+	}
+	if composite.Object == nil || !listed {
+		if err := r.save(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.apply(ctx, compositeChild, composite, compositeFor(claim, bound)); err != nil {
+		return err
+	}
+
+	r.setStatus(object.Map(composite.Object, "status"))
+	if ready := object.FindCondition(composite.Object, object.Ready); ready.Type != "" {
+		object.SetConditions(claim, r.pass.Now(), ready)
+	}
+	troubles, err := r.publish(ctx, composite.Connection)
+	if err != nil {
+		return err
+	}
+	return rootCause(append(r.troubleOf(composite), troubles...))
+}
+
+// reservedFor reports whether an administrator has set a composite aside for the claim. Without
+// that, naming one in spec.resourceRef would let any team take it.
+func reservedFor(composite, claim *object.Object) bool {
+	ref, _ := object.Decode[reference](composite, "spec", "claimRef")
+	return ref.Kind == claim.GetKind() && ref.Namespace == claim.GetNamespace() && ref.Name == claim.GetName()
+}
+
+// compositeFor returns the manifest of a claim's composite.
+func compositeFor(claim *object.Object, bound child) *object.Object {
+	spec := object.Map(claim.DeepCopy(), "spec")
+	for _, claimsOwn := range []string{"resourceRef", "compositeDeletePolicy", "writeConnectionSecretToRef"} {
+		delete(spec, claimsOwn)
+	}
+	composite := &object.Object{Object: map[string]any{"spec": spec}}
+	composite.SetGroupVersionKind(bound.Key.GroupKind().WithVersion(bound.Version))
+	composite.SetName(bound.Key.Name)
+	object.Set(composite, child{Key: store.KeyOf(claim), Version: bound.Version}.reference(), "spec", "claimRef")
+
+	labels := inheritable(claim.GetLabels())
+	labels[object.CompositeLabel], labels[object.ClaimNameLabel], labels[object.ClaimNamespaceLabel] = bound.Key.Name, claim.GetName(), claim.GetNamespace()
+	composite.SetLabels(labels)
+	if annotations := inheritable(claim.GetAnnotations()); len(annotations) > 0 {
+		composite.SetAnnotations(annotations)
+	}
+	return composite
+}
+
+// inheritable leaves out Kubernetes' own keys, which are about the one object that bears them.
+func inheritable(entries map[string]string) map[string]string {
+	kept := map[string]string{}
+	maps.Copy(kept, entries)
+	maps.DeleteFunc(kept, func(key, _ string) bool {
+		domain, _, _ := strings.Cut(key, "/")
+		return strings.HasSuffix(domain, "kubernetes.io") || strings.HasSuffix(domain, "k8s.io")
+	})
+	return kept
+}

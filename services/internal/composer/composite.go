@@ -1,0 +1,144 @@
+package composer
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	engine "github.com/kedge/kedge/composer"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/services/internal/admission"
+	"github.com/kedge/kedge/services/internal/control"
+)
+
+// compose renders a composite and brings its children in line.
+func (r *run) compose(ctx context.Context) error {
+	chosen, err := r.selectComposition(ctx)
+	if err != nil {
+		return err
+	}
+	if err := r.configure(chosen); err != nil {
+		return err
+	}
+	output, err := r.render(ctx, chosen)
+	if err != nil {
+		return err
+	}
+	troubles, err := r.applyAll(ctx, output.Resources)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(output.Withheld)) {
+		troubles = append(troubles, trouble{Setback: control.Setback{
+			Reason: object.ReasonWaiting, Message: "resource " + name + " cannot be composed yet: " + output.Withheld[name],
+		}})
+	}
+	if troubles, err = r.collectGarbage(ctx, output, troubles); err != nil {
+		return err
+	}
+	if err := r.showChildren(); err != nil {
+		return err
+	}
+
+	r.setStatus(output.Status)
+	ready := object.True(object.Ready, object.ReasonAvailable)
+	if !output.Ready {
+		ready = object.False(object.Ready, object.ReasonCreating, "not ready: "+strings.Join(output.Unready, ", "))
+	}
+	object.SetConditions(r.record.Object, r.pass.Now(), ready)
+	if exposed := r.kind.Definition.ConnectionSecretKeys; len(exposed) > 0 {
+		maps.DeleteFunc(output.Connection, func(key string, _ []byte) bool { return !slices.Contains(exposed, key) })
+	}
+	unpublished, err := r.publish(ctx, output.Connection)
+	if err != nil {
+		return err
+	}
+	return rootCause(append(troubles, unpublished...))
+}
+
+// configure adds the machinery fields that patches commonly read.
+func (r *run) configure(chosen *composition) error {
+	o := r.record.Object
+	if o.GetLabels()[object.CompositeLabel] == "" {
+		if err := admission.SetMachinery(o, fitLabel(o.GetName()), "metadata", "labels", object.CompositeLabel); err != nil {
+			return err
+		}
+	}
+	if chosen.secretNamespace == "" || !r.kind.Definition.Legacy || object.Value(o, "spec", "writeConnectionSecretToRef") != nil {
+		return nil
+	}
+	return admission.SetMachinery(o, map[string]any{"name": string(o.GetUID()), "namespace": chosen.secretNamespace}, "spec", "writeConnectionSecretToRef")
+}
+
+func fitLabel(name string) string {
+	return strings.TrimRight(name[:min(len(name), object.MaxLabel)], "-.")
+}
+
+func (r *run) render(ctx context.Context, chosen *composition) (engine.Output, error) {
+	catalog, err := r.registry.Catalog(ctx)
+	if err != nil {
+		return engine.Output{}, err
+	}
+	input := engine.Input{Composite: r.record.Object.DeepCopy(), Observed: map[string]engine.Observed{}}
+	r.kind.Convert(input.Composite, chosen.composes.Version)
+	allSettled := true
+	for name, listed := range r.state.Children {
+		record, ours, err := r.readChild(ctx, name)
+		if err != nil {
+			return engine.Output{}, err
+		}
+		if !ours {
+			continue
+		}
+		allSettled = allSettled && len(r.troubleOf(record)) == 0
+		if kind := catalog.Kind(listed.Key.GroupKind()); kind != nil {
+			kind.Convert(record.Object, listed.Version)
+		}
+		input.Observed[name] = engine.Observed{Object: record.Object, Connection: record.Connection}
+	}
+	output, err := chosen.program.Render(ctx, input)
+	if err != nil && ctx.Err() == nil {
+		// While a child is still on its way, what it reports next may mend the render.
+		failure := control.Failed("Composition %s: %s", chosen.name, oneLine(err))
+		failure.Stalled = allSettled
+		return output, failure
+	}
+	return output, err
+}
+
+// collectGarbage deletes the children that the Composition no longer asks for. It waits while
+// anything has failed, since what looks dropped may be the only working one of a renamed pair.
+func (r *run) collectGarbage(ctx context.Context, output engine.Output, troubles []trouble) ([]trouble, error) {
+	kept, keptKeys := map[string]bool{}, map[store.Key]bool{}
+	for name := range output.Withheld {
+		kept[name] = true
+	}
+	for _, desired := range output.Resources {
+		kept[desired.Name] = true
+	}
+	for name := range kept {
+		keptKeys[r.state.Children[name].Key] = true
+	}
+	maps.DeleteFunc(r.state.Children, func(name string, c child) bool { return !kept[name] && keptKeys[c.Key] })
+
+	dropped := slices.DeleteFunc(r.state.names(), func(name string) bool { return kept[name] })
+	if len(dropped) == 0 || slices.ContainsFunc(troubles, func(t trouble) bool { return t.Reason == object.ReasonError && t.source == store.Key{} }) {
+		return troubles, nil
+	}
+	going, err := r.remove(ctx, dropped)
+	return append(troubles, going...), err
+}
+
+func (r *run) showChildren() error {
+	var references any
+	if len(r.state.Children) > 0 {
+		listed := make([]any, 0, len(r.state.Children))
+		for _, name := range r.state.names() {
+			listed = append(listed, r.state.Children[name].reference())
+		}
+		references = listed
+	}
+	return admission.SetMachinery(r.record.Object, references, r.machinery("resourceRefs")...)
+}

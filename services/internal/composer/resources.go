@@ -1,0 +1,128 @@
+package composer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	engine "github.com/kedge/kedge/composer"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/services/internal/admission"
+	"github.com/kedge/kedge/services/internal/control"
+)
+
+// applyAll stores the rendered resources. One that cannot be stored does not hold up the others.
+func (r *run) applyAll(ctx context.Context, resources []engine.Desired) (troubles []trouble, err error) {
+	note := func(name string, err error) error {
+		setback, fault := control.AsSetback(err)
+		if setback != nil {
+			setback.Message = "resource " + name + ": " + setback.Message
+			troubles = append(troubles, trouble{Setback: *setback})
+		}
+		return fault
+	}
+
+	var placed []engine.Desired
+	taken, grew := map[store.Key]string{}, false
+	for _, desired := range resources {
+		before := r.state.Children[desired.Name]
+		err := r.place(ctx, desired, taken)
+		if err == nil {
+			placed, grew = append(placed, desired), grew || before.Key != r.state.Children[desired.Name].Key
+		}
+		if fault := note(desired.Name, err); fault != nil {
+			return nil, fault
+		}
+	}
+	if grew {
+		if err := r.showChildren(); err != nil {
+			return nil, err
+		}
+		if err := r.save(ctx); err != nil {
+			return nil, err
+		}
+	}
+
+	for _, desired := range placed {
+		record, err := r.pass.Read(ctx, r.state.Children[desired.Name].Key)
+		if err == nil {
+			err = r.apply(ctx, desired.Name, record, desired.Object)
+		}
+		if err == nil {
+			troubles = append(troubles, r.troubleOf(record)...)
+		}
+		if fault := note(desired.Name, err); fault != nil {
+			return nil, fault
+		}
+	}
+	return troubles, nil
+}
+
+// place gives a rendered resource its name, namespace and labels, and lists it as a child.
+func (r *run) place(ctx context.Context, desired engine.Desired, taken map[store.Key]string) error {
+	o := desired.Object
+	kind, err := r.composable(ctx, o)
+	if err != nil {
+		return err
+	}
+	labels := r.record.Object.GetLabels()
+	key := store.NewKey(kind.GroupKind(), "", o.GetName())
+	if key.Name == "" {
+		key.Name = r.deriveName(cmp.Or(strings.TrimSuffix(o.GetGenerateName(), "-"), labels[object.CompositeLabel]), desired.Name)
+	}
+	if kind.Namespaced {
+		key.Namespace = cmp.Or(r.record.Key.Namespace, o.GetNamespace(), object.DefaultNamespace)
+	}
+	if listed, isListed := r.state.Children[desired.Name]; isListed && listed.Key != key {
+		switch _, exists, err := r.readChild(ctx, desired.Name); {
+		case err != nil:
+			return err
+		case exists && listed.Key.GroupKind() != key.GroupKind():
+			return control.Stalled("it is a %s and would become a %s; to replace it, give it another name in the Composition", listed.Key.GroupKind(), key.GroupKind())
+		case exists:
+			// A new name would mean a new cloud resource.
+			key = listed.Key
+		}
+	}
+	if other, clash := taken[key]; clash {
+		return control.Stalled("resource %s is %s too; give them different names", other, key)
+	}
+	taken[key] = desired.Name
+
+	o.SetGenerateName("")
+	o.SetName(key.Name)
+	o.SetNamespace(key.Namespace)
+	for _, label := range []string{object.CompositeLabel, object.ClaimNameLabel, object.ClaimNamespaceLabel} {
+		if labels[label] != "" {
+			object.Set(o, labels[label], "metadata", "labels", label)
+		}
+	}
+	object.Set(o, desired.Name, "metadata", "annotations", object.ResourceNameAnnotation)
+	r.state.list(desired.Name, child{Key: key, Version: o.GroupVersionKind().Version})
+	return nil
+}
+
+// composable returns a rendered object's kind, if this composite may make one.
+func (r *run) composable(ctx context.Context, o *object.Object) (*schemas.Kind, error) {
+	_, kind, err := r.registry.Find(ctx, o)
+	if _, unknown := errors.AsType[schemas.Problems](err); unknown {
+		r.pass.Select(admission.XRDKind, nil)
+		r.pass.Select(admission.RegistrationKind, nil)
+		// The kind may have arrived just before it was watched for.
+		if _, kind, err = r.registry.Find(ctx, o); err != nil {
+			return nil, control.Failed("%s", oneLine(err))
+		}
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case kind.GroupKind() == admission.XRDKind:
+		return nil, control.Stalled("a CompositeResourceDefinition cannot be composed; apply it directly")
+	case r.kind.Namespaced && !kind.Namespaced:
+		return nil, control.Stalled("a namespaced composite cannot make a %s, which has no namespace; use the kind from the .m. group, or an XRD of scope Cluster", kind.GroupKind())
+	}
+	return kind, nil
+}

@@ -1,0 +1,93 @@
+package executor
+
+import (
+	"context"
+	"crypto/rand"
+
+	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/services/internal/connection"
+	"github.com/kedge/kedge/services/internal/control"
+)
+
+// passwordSource returns the Secret and key that the spec takes its password from, if any.
+func (r *run) passwordSource() (secret store.Key, key string, named bool) {
+	ref, named := r.Declared()[r.Kind.Password.Field].(map[string]any)
+	text := func(name string) string {
+		value, _ := ref[name].(string)
+		return value
+	}
+	return connection.KeyOf(r.Record.Key, text("namespace"), text("name")), text("key"), named
+}
+
+// readPassword finds the password that the resource should have. It makes none up for a resource
+// that kedge has not made: that waits until a create is certain, since adoption never sets one.
+func (r *run) readPassword(ctx context.Context) error {
+	if r.Kind.Password == nil {
+		return nil
+	}
+	source, key, named := r.passwordSource()
+	if !named {
+		r.password = r.State.Generated
+		return nil
+	}
+	secret, err := r.pass.Read(ctx, source)
+	if err != nil {
+		return err
+	}
+	value, missing := connection.Value(secret, key)
+	r.password = string(value)
+	switch generates := r.Kind.Password.Generate(r.Declared()); {
+	case missing == nil, generates && r.State.ID == "":
+		return nil
+	case generates && r.State.Created:
+		return r.generatePassword(ctx)
+	case r.State.ID != "":
+		r.caveat, _ = control.AsSetback(missing)
+		return nil
+	}
+	return missing
+}
+
+// generatePassword makes a password up if one is needed, and stores it before it is ever sent.
+func (r *run) generatePassword(ctx context.Context) error {
+	if r.Kind.Password == nil || r.password != "" || !r.Kind.Password.Generate(r.Declared()) {
+		return nil
+	}
+	if r.State.Generated == "" {
+		// The prefix meets every engine's demand for upper case, lower case and a digit.
+		r.State.Generated = "Kg7" + rand.Text()
+	}
+	r.password = r.State.Generated
+	source, key, named := r.passwordSource()
+	if !named {
+		return nil
+	}
+	secret, err := r.pass.Read(ctx, source)
+	if err != nil {
+		return err
+	}
+	if _, missing := connection.Value(secret, key); missing == nil {
+		return store.ErrConflict
+	}
+	return connection.Fill(ctx, r.pass, secret, map[string][]byte{key: []byte(r.password)})
+}
+
+func (r *run) passwordChanged() bool {
+	if r.password == "" || digest.Of(r.password) == r.State.Password {
+		return false
+	}
+	// Taking the reference out of the spec must not bring back a password from before it.
+	_, _, named := r.passwordSource()
+	return named
+}
+
+// passwordInForce notes that the cloud has the password, or is taken to.
+func (r *run) passwordInForce() {
+	if r.password == "" {
+		return
+	}
+	if r.State.Password = digest.Of(r.password); r.State.Generated != r.password {
+		r.State.Generated = ""
+	}
+}

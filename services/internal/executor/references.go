@@ -1,0 +1,119 @@
+package executor
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/services/internal/control"
+	"github.com/kedge/kedge/services/internal/managed"
+)
+
+// resolveReferences finds the value of every …Ref and …Selector. The values are kept beside the
+// object and not in its spec, so a target that is made again is followed to its new id.
+func (r *run) resolveReferences(ctx context.Context) error {
+	var links map[string]managed.Link
+	for _, ask := range r.Asks() {
+		link, err := r.resolve(ctx, ask)
+		if err != nil {
+			return err
+		}
+		if links == nil {
+			links = map[string]managed.Link{}
+		}
+		links[ask.ID] = link
+	}
+	r.State.Links = links
+	return nil
+}
+
+func (r *run) resolve(ctx context.Context, ask managed.Ask) (managed.Link, error) {
+	reference := ask.Field.Reference
+	if r.kinds[reference.Target] == nil {
+		return nil, control.Stalled("spec.forProvider.%s refers to a %s, a kind that kedge does not support yet; give the value itself in place of the reference", ask.Field.Name, reference.Target)
+	}
+	var inUse managed.Link
+	if r.State.Bound() {
+		inUse = r.State.Links[ask.ID]
+	}
+	refs, err := r.refsOf(ask, inUse)
+	if err != nil {
+		return nil, err
+	}
+	var link managed.Link
+	for _, ref := range refs {
+		key := store.NewKey(reference.Target, r.Record.Key.Namespace, ref.Name)
+		value, err := r.valueOf(ctx, key, ask)
+		setback, fault := control.AsSetback(err)
+		used := slices.IndexFunc(inUse, func(target managed.Target) bool { return target.Key == key })
+		switch {
+		case fault != nil:
+			return nil, fault
+		case setback == nil:
+			link = append(link, managed.Target{Key: key, Value: value})
+		case used >= 0:
+			// A target's troubles must not stop the repair of a resource that already has its value.
+			link = append(link, inUse[used])
+		case !ref.Policy.Optional():
+			return nil, setback
+		}
+	}
+	return link, nil
+}
+
+// refsOf returns the objects that an ask names. What a selector picked stays picked once the
+// resource exists, so that a label put on another object cannot rewire it.
+func (r *run) refsOf(ask managed.Ask, inUse managed.Link) ([]managed.Ref, error) {
+	selector := ask.Selector
+	if selector == nil {
+		return ask.Refs, nil
+	}
+	var refs []managed.Ref
+	if len(inUse) > 0 && !selector.Policy.Always() {
+		for _, target := range inUse {
+			refs = append(refs, managed.Ref{Name: target.Key.Name})
+		}
+		return refs, nil
+	}
+	self, parent, wanted := r.Record.Key, r.Record.Parent, labels.SelectorFromSet(selector.MatchLabels)
+	for _, entry := range r.pass.Select(ask.Field.Reference.Target, func(entry store.Entry) bool {
+		sibling := entry.Parent == parent && parent != store.Key{}
+		return entry.Key != self && entry.Key.Namespace == self.Namespace && !entry.Deleting &&
+			wanted.Matches(labels.Set(entry.Labels)) && (sibling || !selector.MatchControllerRef)
+	}) {
+		refs = append(refs, managed.Ref{Name: entry.Key.Name, Policy: selector.Policy})
+	}
+	switch {
+	case len(refs) == 0 && !selector.Policy.Optional():
+		return nil, control.Waiting("a %s that matches spec.forProvider.%s", ask.Field.Reference.Target.Kind, ask.Field.Reference.SelectorField)
+	case len(refs) > 1 && !ask.Field.List:
+		return refs[:1], nil
+	}
+	return refs, nil
+}
+
+func (r *run) valueOf(ctx context.Context, key store.Key, ask managed.Ask) (string, error) {
+	record, err := r.pass.Read(ctx, key)
+	if err != nil {
+		return "", err
+	}
+	if record.Object == nil {
+		return "", control.Waiting("%s, which does not exist (for spec.forProvider.%s)", key, ask.Field.Name)
+	}
+	state, err := store.LoadState[managed.State](record)
+	if err != nil {
+		return "", err
+	}
+	value := state.ExternalName
+	if path := ask.Field.Reference.Value; path != "" {
+		value = object.String(record.Object, strings.Split("status."+path, ".")...)
+	}
+	if !state.Usable() || value == "" || object.Deleting(record.Object) {
+		return "", control.Waiting("%s to be ready (for spec.forProvider.%s)", key, ask.Field.Name)
+	}
+	return value, nil
+}

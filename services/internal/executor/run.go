@@ -1,0 +1,159 @@
+package executor
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/executors/lifecycle"
+	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/services/internal/admission"
+	"github.com/kedge/kedge/services/internal/cloud"
+	"github.com/kedge/kedge/services/internal/control"
+	"github.com/kedge/kedge/services/internal/managed"
+)
+
+// recordTimeout is how long the outcome of a call gets to reach the store, even while stopping.
+const recordTimeout = 10 * time.Second
+
+type observation = executors.Observation[executors.Fields]
+
+// run is one pass over one managed resource. Its methods return a *control.Setback for what the
+// object should show, and any other error for a fault of the store.
+type run struct {
+	*Service
+	managed.Subject
+	pass *control.Pass
+	hint hint
+	pace pace
+	// stored is the state as the store last had it.
+	stored json.RawMessage
+
+	policies lifecycle.Policies
+	deleting bool
+	password string
+	// caveat is shown if nothing worse happens. It does not hold up the work.
+	caveat *control.Setback
+
+	// These are set once the pass has reached the cloud account.
+	session *cloud.Session
+	scope   store.Scope
+	client  any
+	// alerted says that an audit event has reported someone else's change since our last write.
+	alerted bool
+}
+
+// converge gathers the inputs, and goes to the cloud if they or a hint call for it.
+func (r *run) converge(ctx context.Context) error {
+	earlier := r.pace
+	r.pace, r.policies, r.deleting = pace{}, r.Policies(), object.Deleting(r.Record.Object)
+	switch {
+	case object.Paused(r.Record.Object):
+		return control.Paused("the annotation " + object.PausedAnnotation)
+	case r.policies.Paused:
+		return control.Paused("an empty spec.managementPolicies")
+	case r.deleting && (!r.policies.Delete || !r.State.Bound()):
+		return r.release(ctx)
+	}
+	if err := r.gather(ctx); err != nil {
+		return err
+	}
+	config := r.configKey()
+	inputs := r.inputs(config)
+	if r.State.AtRest == inputs && !r.hint.given() {
+		return nil
+	}
+	r.State.AtRest = ""
+
+	session, err := r.sessions.Watch(ctx, r.pass, config)
+	if err != nil {
+		return err
+	}
+	r.pace = pace{inputs: digest.Of(inputs, session.Stamp()), audit: r.hint.audit}
+	if earlier.inputs == r.pace.inputs && r.hint.audit == nil {
+		if r.pace = earlier; earlier.holdsBack(r.pass.Now()) && !r.hint.given() {
+			return earlier.setback
+		}
+	}
+	if err := r.enter(session, config); err != nil {
+		return err
+	}
+	if err := r.drive(ctx); err != nil {
+		return err
+	}
+	if r.pace = (pace{}); !r.deleting {
+		r.State.AtRest = r.inputs(config)
+	}
+	return nil
+}
+
+// inputs stands for all in the store that decides what the cloud should hold.
+func (r *run) inputs(config store.Key) string {
+	return digest.Of(r.Declared(), r.State.Links, r.policies, r.State.Named, r.password, config, r.deleting)
+}
+
+// gather reads what the resource depends on in the store.
+func (r *run) gather(ctx context.Context) error {
+	if r.deleting {
+		// Whatever is wrong with the spec's references must not keep the resource from going.
+		return r.awaitDependents(ctx)
+	}
+	if named := object.Annotation(r.Record.Object, object.ExternalNameAnnotation); !r.State.Rename(named) {
+		return control.Stalled("the annotation %s now says %q, but this object made %q and would leave it behind; undo the edit, or declare a new object",
+			object.ExternalNameAnnotation, named, cmp.Or(r.State.ExternalName, r.State.ID, r.State.Intent.ID, "a resource"))
+	}
+	if err := r.resolveReferences(ctx); err != nil {
+		return err
+	}
+	return r.readPassword(ctx)
+}
+
+// callFailed turns a failed call into what the object shows, and decides when to try again.
+func (r *run) callFailed(doing string, err error) error {
+	r.pace = r.pace.afterError(r.pass.Now(), doing, r.session.Redactor.With(r.password, r.State.Generated).Error(err))
+	return r.pace.setback
+}
+
+// save writes the record if it has changed.
+func (r *run) save(ctx context.Context) error {
+	if r.Record.Object != nil {
+		r.link()
+		if err := r.showExternalName(); err != nil {
+			return err
+		}
+	}
+	if err := r.Record.SetState(r.State); err != nil {
+		return err
+	}
+	if err := r.pass.Objects.Put(ctx, r.Record); err != nil {
+		return err
+	}
+	r.stored = r.Record.State
+	return nil
+}
+
+// saveOutcome is save for what a call came to, which must not be lost to a user's edit that was
+// made meanwhile. After such an edit it returns store.ErrConflict, so that the pass starts again.
+func (r *run) saveOutcome(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+	defer cancel()
+	conflict := r.save(ctx)
+	if !errors.Is(conflict, store.ErrConflict) {
+		return conflict
+	}
+	return cmp.Or(store.Retry(ctx, func() error {
+		edited, err := r.pass.Objects.Get(ctx, r.Record.Key)
+		if err != nil || admission.TornDown(edited) || edited.Object.GetUID() != r.Record.Object.GetUID() || !bytes.Equal(edited.State, r.stored) {
+			return err
+		}
+		edited.State = r.Record.State
+		edited.Uses, edited.Aliases, edited.Mentions, edited.Scope = r.Record.Uses, r.Record.Aliases, r.Record.Mentions, r.Record.Scope
+		return r.pass.Objects.Put(ctx, edited)
+	}), conflict)
+}

@@ -1,0 +1,110 @@
+// Package executor keeps one cloud's resources as their objects declare them. It gathers the
+// facts, and carries out the steps that lifecycle.Plan decides on.
+package executor
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/services/internal/admission"
+	"github.com/kedge/kedge/services/internal/cloud"
+	"github.com/kedge/kedge/services/internal/control"
+	"github.com/kedge/kedge/services/internal/managed"
+	"github.com/kedge/kedge/services/internal/platform"
+)
+
+// workers mostly wait for the cloud, so there are many.
+const workers = 64
+
+// Options tune an executor.
+type Options struct {
+	// BudgetShare is the fraction of each of the cloud's rate limits that kedge may use.
+	BudgetShare float64
+	// ObserveOnly has the executor say what it would change, and change nothing.
+	ObserveOnly bool
+}
+
+// Service is one replica of one cloud's executor.
+type Service struct {
+	role     *platform.Role
+	provider executors.Provider
+	options  Options
+	kinds    map[schema.GroupKind]*executors.Kind
+	sessions *cloud.Sessions
+	memory   *memory
+	loop     *control.Loop
+}
+
+// New returns an executor that is already collecting work.
+func New(role *platform.Role, provider executors.Provider, options Options) *Service {
+	s := &Service{
+		role: role, provider: provider, options: options, kinds: managed.Kinds(provider),
+		sessions: cloud.NewSessions(role, provider, options.BudgetShare), memory: newMemory(),
+	}
+	s.loop = control.NewLoop(role, control.Config{
+		Name: "reconcile", Workers: workers, Reconcile: s.reconcile,
+		Owns: func(entry store.Entry) bool { return s.kinds[entry.Key.GroupKind()] != nil },
+	})
+	return s
+}
+
+// Run works until ctx ends, and returns once the calls in flight are recorded.
+func (s *Service) Run(ctx context.Context) error {
+	err := s.role.FollowHints(ctx, s.provider.Name, func(hint platform.Hint) {
+		// It is kept even for another replica's shard, which may be about to move here.
+		s.memory.addHint(hint, s.role.Now())
+		s.loop.Alert(hint.Key, hint.Trace)
+	})
+	if err != nil {
+		return err
+	}
+	go s.forgetOthersHints(ctx)
+	s.loop.Run(ctx)
+	return nil
+}
+
+func (s *Service) forgetOthersHints(ctx context.Context) {
+	for ticks := time.Tick(platform.HintLifetime); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			s.memory.prune(s.role.Now().Add(-platform.HintLifetime), func(key store.Key) bool {
+				entry := s.role.Index.Get(key)
+				return entry.Exists() && s.role.Leases.Holds(control.ShardOf(entry))
+			})
+		}
+	}
+}
+
+func (s *Service) reconcile(ctx context.Context, pass *control.Pass) error {
+	hint, pace := s.memory.take(pass.Key)
+	r := &run{Service: s, pass: pass, hint: hint, pace: pace}
+	if err := r.execute(ctx); err != nil {
+		s.memory.restore(pass.Key, hint)
+		return err
+	}
+	s.memory.setPace(pass.Key, r.pace)
+	if r.pace.waiting() {
+		pass.WakeAfter(r.pace.due.Sub(s.role.Now()))
+	}
+	return nil
+}
+
+// execute is one pass. It returns only faults of the store: all else is shown on the object.
+func (r *run) execute(ctx context.Context) error {
+	record, err := r.pass.Objects.Get(ctx, r.pass.Key)
+	if err != nil || admission.TornDown(record) {
+		r.pace = pace{}
+		return err
+	}
+	if r.Subject, err = managed.Load(r.kinds[r.pass.Key.GroupKind()], record, r.pass.Installation.ID); err != nil {
+		return err
+	}
+	r.stored = record.State
+	return r.finish(ctx, r.converge(ctx))
+}

@@ -1,0 +1,144 @@
+package executor
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/services/internal/admission"
+	"github.com/kedge/kedge/services/internal/connection"
+	"github.com/kedge/kedge/services/internal/control"
+)
+
+const (
+	// uniqueCondition is present only while other resources bear the object's owner tag.
+	uniqueCondition = "Unique"
+	// systemNamespace holds the generated passwords of objects that have no namespace.
+	systemNamespace = "crossplane-system"
+)
+
+var externalNamePath = []string{"metadata", "annotations", object.ExternalNameAnnotation}
+
+// observe records a read of the bound resource.
+func (r *run) observe(found *observation, want executors.Fields) {
+	r.State.Observe(found)
+	r.State.Wanted = slices.Sorted(maps.Keys(want))
+	object.Set(r.Record.Object, found.State, "status", "atProvider")
+
+	arn, _ := found.State["arn"].(string)
+	var aliases []string
+	for _, name := range append([]string{found.ID, found.ExternalName, arn}, found.Aliases...) {
+		if name != "" {
+			aliases = append(aliases, store.Alias(r.provider.Name, r.Kind.Schema.Resource, name))
+		}
+	}
+	slices.Sort(aliases)
+	r.Record.Aliases = slices.Compact(aliases)
+
+	for key, value := range found.Connection {
+		r.setConnection(key, value)
+	}
+	if r.password != "" && digest.Of(r.password) == r.State.Password {
+		for _, key := range r.Kind.Password.ConnectionKeys {
+			r.setConnection(key, r.password)
+		}
+	}
+}
+
+// setConnection never replaces a value by an empty one.
+func (r *run) setConnection(key, value string) {
+	if value == "" {
+		return
+	}
+	if r.Record.Connection == nil {
+		r.Record.Connection = map[string][]byte{}
+	}
+	r.Record.Connection[key] = []byte(value)
+}
+
+// showExternalName writes the cloud's name for the resource, unless a user gave one.
+func (r *run) showExternalName() error {
+	if r.State.ExternalName == "" || object.Annotation(r.Record.Object, object.ExternalNameAnnotation) != "" {
+		return nil
+	}
+	return admission.SetMachinery(r.Record.Object, r.State.ExternalName, externalNamePath...)
+}
+
+// hideExternalName takes out the name that kedge wrote, which would otherwise pass for a user's.
+func (r *run) hideExternalName() error {
+	if r.State.Named != "" {
+		return nil
+	}
+	return admission.SetMachinery(r.Record.Object, nil, externalNamePath...)
+}
+
+// finish shows what the pass came to, and saves it.
+func (r *run) finish(ctx context.Context, result error) error {
+	setback, fault := control.AsSetback(result)
+	if fault != nil {
+		return fault
+	}
+	if admission.TornDown(r.Record) {
+		return r.save(ctx)
+	}
+	if setback != nil {
+		r.State.AtRest = ""
+	}
+	unpublished, fault := control.AsSetback(r.publishConnection(ctx))
+	if fault != nil {
+		return fault
+	}
+	if r.State.Drift != nil {
+		if err := r.publishDrift(ctx, *r.State.Drift); err != nil {
+			return err
+		}
+	}
+	now, o := r.pass.Now(), r.Record.Object
+	object.SetConditions(o, now, r.readiness())
+	control.Report(o, now, cmp.Or(setback, r.caveat, unpublished))
+	if len(r.State.Twins) == 0 {
+		object.RemoveCondition(o, uniqueCondition)
+	} else {
+		object.SetConditions(o, now, object.False(uniqueCondition, "TwinFound",
+			"other resources bear this object's owner tag, and are left for you to check and delete: "+strings.Join(r.State.Twins, ", ")))
+	}
+	return r.save(ctx)
+}
+
+func (r *run) readiness() object.Condition {
+	switch {
+	case object.Deleting(r.Record.Object):
+		return object.False(object.Ready, object.ReasonDeleting, "")
+	case r.State.Usable():
+		return object.True(object.Ready, object.ReasonAvailable)
+	case !r.State.Seen || r.State.Fresh && r.State.Phase != executors.Unavailable || r.State.Phase == executors.Creating:
+		return object.False(object.Ready, object.ReasonCreating, "")
+	}
+	status, _ := r.Observed()["status"].(string)
+	return object.False(object.Ready, object.ReasonUnavailable, "the cloud reports it as "+cmp.Or(status, strings.ToLower(string(r.State.Phase))))
+}
+
+// publishConnection writes the connection secret. A generated password gets one even unasked,
+// since it could not be had in any other way.
+func (r *run) publishConnection(ctx context.Context) error {
+	if object.Paused(r.Record.Object) || r.deleting {
+		return nil
+	}
+	target := connection.Target(r.Record)
+	if target == (store.Key{}) && r.State.Generated != "" {
+		target = store.SecretKey(cmp.Or(r.Record.Key.Namespace, systemNamespace), object.Suffixed(r.Record.Key.Name, "connection", object.MaxName))
+	}
+	if err := connection.Publish(ctx, r.pass, r.Record, target); err != nil {
+		return err
+	}
+	if delete(object.Map(r.Record.Object, "status"), "connectionSecretRef"); r.Record.Secret != (store.Key{}) {
+		object.Set(r.Record.Object, map[string]any{"namespace": target.Namespace, "name": target.Name}, "status", "connectionSecretRef")
+	}
+	return nil
+}

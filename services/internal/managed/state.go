@@ -1,0 +1,98 @@
+// Package managed reads a managed resource's record, for the executor that acts on it and the
+// watcher that checks it. All of it is pure.
+package managed
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/executors/lifecycle"
+	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
+)
+
+// State is what the executor keeps with a managed resource.
+type State struct {
+	lifecycle.State
+	// AtRest stands for the inputs that the resource was last found to match. While they stay the
+	// same, only a hint makes the executor call the cloud.
+	AtRest string `json:"atRest,omitempty"`
+	// Links holds what each reference resolved to, by the ID of its Ask.
+	Links map[string]Link `json:"links,omitempty"`
+	// Wanted are the top-level fields that were wanted at the latest read. A kind may skip the
+	// calls that only other fields need.
+	Wanted []string `json:"wanted,omitempty"`
+
+	// Password is a digest of the password in force, and Generated one that kedge made up.
+	Password  string `json:"password,omitempty"`
+	Generated string `json:"generated,omitempty"`
+	// Claim is the entry in the owners bucket that the object holds or has asked for.
+	Claim string `json:"claim,omitempty"`
+	// Drift is the drift that has yet to be put right.
+	Drift *drift.Record `json:"drift,omitempty"`
+	// Twins are the ids of other resources that bear the object's owner tag.
+	Twins []string `json:"twins,omitempty"`
+}
+
+// Kinds indexes a provider's kinds.
+func Kinds(provider executors.Provider) map[schema.GroupKind]*executors.Kind {
+	kinds := map[schema.GroupKind]*executors.Kind{}
+	for i := range provider.Kinds {
+		kinds[provider.Kinds[i].Schema.GroupKind()] = &provider.Kinds[i]
+	}
+	return kinds
+}
+
+// Subject is one managed resource.
+type Subject struct {
+	Kind   *executors.Kind
+	Record *store.Record
+	State  State
+	// Owner is the value of its owner tag.
+	Owner string
+}
+
+// Load reads the record of an object that exists.
+func Load(kind *executors.Kind, record *store.Record, installation string) (Subject, error) {
+	state, err := store.LoadState[State](record)
+	owner := digest.Of(installation, cmp.Or(record.Path, record.Key.Encode()))
+	return Subject{Kind: kind, Record: record, State: state, Owner: owner}, err
+}
+
+// Policies returns what the spec allows.
+func (s *Subject) Policies() lifecycle.Policies {
+	var management []string
+	if listed, present := object.Value(s.Record.Object, "spec", "managementPolicies").([]any); present {
+		management = make([]string, len(listed))
+		for i, policy := range listed {
+			management[i], _ = policy.(string)
+		}
+	}
+	return lifecycle.ParsePolicies(management, object.String(s.Record.Object, "spec", "deletionPolicy"))
+}
+
+// Observed returns the latest stored observation, or nil.
+func (s *Subject) Observed() executors.Fields {
+	return object.Map(s.Record.Object, "status", "atProvider")
+}
+
+// Resource returns the resource as its kind's calls see it, bar the password.
+func (s *Subject) Resource() executors.Resource[executors.Fields] {
+	resource := executors.Resource[executors.Fields]{
+		Name: s.Record.Key.Name, ID: cmp.Or(s.State.ID, s.State.Named), Owner: s.Owner, Intent: s.State.Intent.Token,
+		Want: lifecycle.Desire(s.Kind, s.Declared(), s.State.State, s.Owner),
+	}
+	if last := s.Observed(); last != nil && s.State.Seen {
+		resource.Last = &last
+	}
+	return resource
+}
+
+// Matches reports whether a read found just what is stored.
+func (s *Subject) Matches(found executors.Observation[executors.Fields]) bool {
+	return found.Phase == s.State.Phase && drift.SameObservation(s.Observed(), found.State)
+}

@@ -1,0 +1,148 @@
+package watcher
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/internal/telemetry"
+	"github.com/kedge/kedge/services/internal/cloud"
+	"github.com/kedge/kedge/services/internal/control"
+	"github.com/kedge/kedge/services/internal/platform"
+)
+
+const (
+	// pollers is two, so that one is listening while the other acknowledges.
+	pollers = 2
+
+	firstRetry   = time.Second
+	longestRetry = 30 * time.Second
+	// idlePause keeps a queue that answers at once, or a shard that is elsewhere, from a busy loop.
+	idlePause = 200 * time.Millisecond
+)
+
+// receiver turns one queue's audit events into hints.
+type receiver struct {
+	role     *platform.Role
+	provider executors.Provider
+	queue    executors.Feed
+	redactor cloud.Redactor
+	key      store.Key
+	shard    int
+	// inputs stands for the spec and credentials that the queue was opened with.
+	inputs        string
+	stop          context.CancelFunc
+	healthChanged func()
+
+	mu      sync.Mutex
+	heard   bool
+	trouble *control.Setback
+}
+
+// health says whether the queue has answered yet, and what is wrong with it.
+func (r *receiver) health() (heard bool, trouble *control.Setback) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.heard, r.trouble
+}
+
+// setHealth keeps the first of a run of failures, whose texts differ by port and request id.
+func (r *receiver) setHealth(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.heard && (err == nil) == (r.trouble == nil) {
+		return
+	}
+	if r.heard, r.trouble = true, nil; err != nil {
+		r.trouble = control.Failed("cannot read the queue: %v", r.redactor.Error(err))
+	}
+	r.healthChanged()
+}
+
+func (r *receiver) poll(ctx context.Context) {
+	for retry := firstRetry; ctx.Err() == nil; {
+		leased, end, held := r.role.Leases.Begin(ctx, r.shard)
+		if !held {
+			sleep(ctx, idlePause)
+			continue
+		}
+		// Two replicas on one queue do no harm, so the shard need not wait for a long poll.
+		end()
+		started := r.role.Now()
+		received, err := r.receive(leased)
+		if ctx.Err() != nil || !r.role.Leases.Holds(r.shard) {
+			continue
+		}
+		switch r.setHealth(err); {
+		case err != nil:
+			sleep(ctx, retry)
+			retry = min(2*retry, longestRetry)
+		case received == 0:
+			sleep(ctx, idlePause-r.role.Now().Sub(started))
+			fallthrough
+		default:
+			retry = firstRetry
+		}
+	}
+}
+
+// receive takes one batch. A message is acknowledged only once its hints are sent.
+func (r *receiver) receive(ctx context.Context) (int, error) {
+	messages, err := r.queue.Receive(ctx)
+	if err != nil || len(messages) == 0 {
+		return 0, err
+	}
+	for _, message := range messages {
+		decoded, err := r.provider.DecodeEvents(message.Body)
+		if err != nil {
+			r.role.Log.Warn("dropping a message that is not an audit event", "feed", r.key.Name, "error", err)
+		}
+		for _, event := range decoded {
+			if err := r.dispatch(ctx, event); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return len(messages), r.queue.Acknowledge(ctx, messages)
+}
+
+// dispatch starts the trace that runs from an audit event to its repair.
+func (r *receiver) dispatch(ctx context.Context, event executors.AuditEvent) (err error) {
+	named := r.objectsNamedBy(event)
+	if len(named) == 0 {
+		return nil
+	}
+	ctx, span := r.role.Tracer.Start(ctx, "audit event "+event.Operation, trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(
+		attribute.String("messaging.message.id", event.ID), attribute.String("kedge.actor", event.Actor), attribute.String("kedge.feed", r.key.Name)))
+	defer func() { telemetry.End(span, err) }()
+	audit := &platform.Audit{ID: event.ID, Actor: event.Actor, Operation: event.Operation, Time: event.Time}
+	for _, key := range named {
+		if err := r.role.SendHint(ctx, r.provider.Name, platform.Hint{Key: key, Audit: audit}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// objectsNamedBy costs no cloud call. It leaves out kedge's own calls, which would be a loop.
+func (r *receiver) objectsNamedBy(event executors.AuditEvent) []store.Key {
+	if !event.Read || strings.Contains(event.Agent, r.role.Installation.Agent()) {
+		return nil
+	}
+	var named []store.Key
+	seen := map[store.Key]bool{}
+	for _, mention := range event.Resources {
+		for _, entry := range r.role.Index.KnownAs(store.Alias(r.provider.Name, mention.Resource, mention.Name)) {
+			if !seen[entry.Key] && entry.Scope.Near(event.Account, event.Region) {
+				named, seen[entry.Key] = append(named, entry.Key), true
+			}
+		}
+	}
+	return named
+}

@@ -1,0 +1,87 @@
+package services
+
+import (
+	"context"
+	"sync"
+
+	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/services/internal/admission"
+	"github.com/kedge/kedge/services/internal/composer"
+	"github.com/kedge/kedge/services/internal/executor"
+	"github.com/kedge/kedge/services/internal/intake"
+	"github.com/kedge/kedge/services/internal/platform"
+	"github.com/kedge/kedge/services/internal/watcher"
+)
+
+// service runs until its context ends, and returns once it has drained.
+type service interface {
+	Run(ctx context.Context) error
+}
+
+// startRoles starts intake last, so that the kinds are registered before any claim is judged.
+func (s *Server) startRoles() error {
+	for _, provider := range s.config.Providers {
+		if err := s.startCloud(provider); err != nil {
+			return err
+		}
+	}
+	if err := s.startRole(Composer, "", func(role *platform.Role) service { return composer.New(role) }); err != nil {
+		return err
+	}
+	var front *intake.Service
+	err := s.startRole(Intake, "", func(role *platform.Role) service {
+		front = intake.New(role, s.config.Version)
+		return front
+	})
+	if err != nil || front == nil {
+		return err
+	}
+	return s.serveAPI(front.Handler())
+}
+
+func (s *Server) startCloud(provider executors.Provider) error {
+	if err := s.register(provider); err != nil {
+		return err
+	}
+	err := s.startRole(Executor, "-"+provider.Name, func(role *platform.Role) service {
+		return executor.New(role, provider, executor.Options{BudgetShare: s.config.BudgetShare, ObserveOnly: s.config.ObserveOnly})
+	})
+	if err != nil {
+		return err
+	}
+	return s.startRole(Watcher, "-"+provider.Name, func(role *platform.Role) service {
+		return watcher.New(role, provider, watcher.Options{SweepInterval: s.config.SweepInterval, BudgetShare: s.config.BudgetShare})
+	})
+}
+
+// register stores a provider's kinds. Only an executor knows which are really served, so other
+// roles just fill the gap until the first one starts.
+func (s *Server) register(provider executors.Provider) error {
+	stored, err := s.platform.Objects.Get(s.working, store.NewKey(admission.RegistrationKind, "", provider.Name))
+	if err != nil || stored.Object != nil && !s.config.runs(Executor) {
+		return err
+	}
+	return admission.Register(s.working, s.platform.Objects, provider)
+}
+
+// startRole gives a service an index and leases of its own. Both outlast its drain.
+func (s *Server) startRole(name Role, suffix string, build func(*platform.Role) service) error {
+	if !s.config.runs(name) {
+		return nil
+	}
+	lasting, end := context.WithCancel(context.WithoutCancel(s.working))
+	var leases sync.WaitGroup
+	s.onClose(func() {
+		end()
+		leases.Wait()
+	})
+	stillStarting := context.AfterFunc(s.working, end)
+	role, err := s.platform.NewRole(lasting, string(name)+suffix, s.replica, s.config.Log)
+	if stillStarting(); err != nil {
+		return err
+	}
+	s.work(build(role).Run)
+	leases.Go(func() { role.Leases.Run(lasting) })
+	return nil
+}

@@ -1,0 +1,128 @@
+// Package services runs kedge: any of its roles, on an embedded NATS server or an external one.
+// The roles share nothing but JetStream, even inside one process.
+package services
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/kedge/kedge/internal/telemetry"
+	"github.com/kedge/kedge/services/internal/platform"
+)
+
+const flushTimeout = 3 * time.Second
+
+// Server is one running process's part of kedge.
+type Server struct {
+	// APIURL is the HTTPS API's address. It is empty where intake does not run.
+	APIURL string
+	// NATS is how to reach the NATS server.
+	NATS NATSContext
+
+	config   Config
+	platform *platform.Platform
+	replica  string
+	// working ends when the services are to stop taking work.
+	working context.Context
+	halt    context.CancelCauseFunc
+	workers sync.WaitGroup
+	// closers run once the services have drained, last first.
+	closers []func()
+	done    chan struct{}
+}
+
+// Start returns once the roles are at work and the data folder holds the files that clients need.
+// They run until ctx ends or Stop is called.
+func Start(ctx context.Context, config Config) (*Server, error) {
+	config = config.withDefaults()
+	if err := config.validate(); err != nil {
+		return nil, err
+	}
+	s := &Server{config: config, done: make(chan struct{})}
+	s.working, s.halt = context.WithCancelCause(ctx)
+	err := s.start()
+	go s.drain()
+	if err != nil {
+		s.halt(err)
+		<-s.done
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Server) start() error {
+	if err := os.MkdirAll(s.config.DataDir, 0o700); err != nil {
+		return err
+	}
+	tracing, err := s.tracing()
+	if err != nil {
+		return err
+	}
+	if err := s.openPlatform(telemetry.Tracer(tracing)); err != nil {
+		return err
+	}
+	if err := s.startRoles(); err != nil {
+		return err
+	}
+	return s.writeClientFiles()
+}
+
+func (s *Server) tracing() (trace.TracerProvider, error) {
+	if s.config.Tracing != nil {
+		return s.config.Tracing, nil
+	}
+	provider, err := telemetry.NewProvider(s.working)
+	if err != nil {
+		return nil, err
+	}
+	s.onClose(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
+		defer cancel()
+		if err := provider.Shutdown(ctx); err != nil {
+			s.config.Log.Warn("the last traces were not exported", "error", err)
+		}
+	})
+	return provider, nil
+}
+
+func (s *Server) onClose(closer func()) { s.closers = append(s.closers, closer) }
+
+// work runs a service. One that fails stops the process, so that its supervisor can start it again.
+func (s *Server) work(run func(context.Context) error) {
+	s.workers.Go(func() {
+		if err := run(s.working); err != nil && s.working.Err() == nil {
+			s.halt(failure{err})
+		}
+	})
+}
+
+// failure tells a service's error from the caller's own reason for stopping.
+type failure struct{ error }
+
+func (s *Server) drain() {
+	<-s.working.Done()
+	s.workers.Wait()
+	for _, closer := range slices.Backward(s.closers) {
+		closer()
+	}
+	close(s.done)
+}
+
+// Wait returns once the server has stopped, with the failure that stopped it, if one did.
+func (s *Server) Wait() error {
+	<-s.done
+	failed, _ := errors.AsType[failure](context.Cause(s.working))
+	return failed.error
+}
+
+// Stop lets the calls in flight finish, gives up the process's shards, and returns as Wait does.
+func (s *Server) Stop() error {
+	s.halt(nil)
+	return s.Wait()
+}
