@@ -27,7 +27,11 @@ func merge(live, config *object.Object, manager string, force bool) (*object.Obj
 	if err != nil {
 		return nil, err
 	}
-	merged, err := fields.Apply(orEmpty(live, config), config, manager, force)
+	base := orEmpty(live.DeepCopy(), config)
+	if err := disownSharedMaps(base, manager); err != nil {
+		return nil, err
+	}
+	merged, err := fields.Apply(base, config, manager, force)
 	if err != nil {
 		return nil, err
 	}

@@ -29,43 +29,46 @@ const (
 func (c *Receiver) Consume(ctx context.Context) error {
 	inHand := newTurns(maxInFlight)
 	defer inHand.wait()
-	err := c.consume(ctx, inHand)
+	messages, err := c.subscribe(ctx)
 	if err != nil && ctx.Err() == nil {
 		return err
 	}
-	for ctx.Err() == nil {
-		c.role.Log.Warn("lost the consumer of published claims; making it again", "error", err)
-		select {
-		case <-time.After(retryDelay):
-			err = c.consume(ctx, inHand)
-		case <-ctx.Done():
+	for {
+		if err == nil {
+			err = c.dispatch(ctx, messages, inHand)
 		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(retryDelay):
+		}
+		c.role.Log.Warn("lost the consumer of published claims; making it again", "error", err)
+		messages, err = c.subscribe(ctx)
 	}
-	return nil
 }
 
-// consume returns when ctx ends or the server ends the consumer.
-func (c *Receiver) consume(ctx context.Context, inHand *turns) error {
+func (c *Receiver) subscribe(ctx context.Context) (jetstream.MessagesContext, error) {
 	consumer, err := c.role.Claims.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
 		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: maxInFlight,
 	})
 	if err != nil {
-		return fmt.Errorf("consume published claims: %w", err)
+		return nil, fmt.Errorf("consume published claims: %w", err)
 	}
-	messages, err := consumer.Messages(jetstream.PullMaxMessages(maxInFlight), jetstream.WithMessagesErrOnMissingHeartbeat(false))
-	if err != nil {
-		return fmt.Errorf("consume published claims: %w", err)
-	}
+	return consumer.Messages(jetstream.PullMaxMessages(maxInFlight))
+}
+
+// dispatch hands out messages until ctx ends or the consumer is lost, and says which.
+func (c *Receiver) dispatch(ctx context.Context, messages jetstream.MessagesContext, inHand *turns) error {
 	defer messages.Stop()
 	defer context.AfterFunc(ctx, messages.Drain)()
 	for {
 		message, err := messages.Next()
 		if err != nil {
-			return nil
+			return err
 		}
 		metadata, err := message.Metadata()
 		if err != nil {
-			continue
+			return err
 		}
 		d := delivery{request: requestIn(message, metadata.Sequence.Stream), message: message, metadata: metadata}
 		inHand.add(d.key(), func() { c.deliver(ctx, d) })

@@ -36,6 +36,8 @@ func (g *Gate) guard(ctx context.Context, w Write, before, after *object.Object)
 	case after == nil:
 	case w.Key.GroupKind() == admission.XRDKind:
 		return nil, g.guardXRD(ctx, before, after)
+	case w.Key.GroupKind() == admission.CompositionKind:
+		return g.guardComposition(ctx, after)
 	}
 	return nil, nil
 }
