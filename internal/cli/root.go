@@ -26,6 +26,8 @@ func commands() []*cobra.Command {
 		deleteCommand(),
 		getCommand(),
 		describeCommand(),
+		newValidateCommand(),
+		newRenderCommand(),
 		driftCommand(),
 		feedCommand(),
 		sandboxCommand(),

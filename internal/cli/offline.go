@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/schemas"
+)
+
+var (
+	compositionGroupKind = schema.GroupKind{Group: xrdGroupKind.Group, Kind: "Composition"}
+	functionGroupKind    = schema.GroupKind{Group: "pkg.crossplane.io", Kind: "Function"}
+)
+
+func groupKindOf(document manifest.Document) schema.GroupKind {
+	return document.Object.GroupVersionKind().GroupKind()
+}
+
+func objectsOfKind(documents []manifest.Document, kind schema.GroupKind) []*object.Object {
+	var objects []*object.Object
+	for _, document := range documents {
+		if groupKindOf(document) == kind {
+			objects = append(objects, document.Object)
+		}
+	}
+	return objects
+}
+
+// compiledKinds returns the kinds that a server with every cloud would serve before any XRD.
+func compiledKinds() []schemas.Kind {
+	var kinds []schemas.Kind
+	for _, provider := range providers() {
+		for _, kind := range provider.Kinds {
+			kinds = append(kinds, kind.Schema)
+		}
+		kinds = append(kinds, provider.Configs...)
+	}
+	return kinds
+}
+
+// admitCopy judges an object as the server would, and returns it with its namespace and defaults.
+func admitCopy(catalog *schemas.Catalog, written *object.Object) (admitted *object.Object, warnings schemas.Problems, err error) {
+	admitted = written.DeepCopy()
+	kind, metadata := catalog.Kind(written.GroupVersionKind().GroupKind()), object.Map(admitted, "metadata")
+	switch {
+	case kind == nil || metadata == nil:
+	case !kind.Namespaced:
+		delete(metadata, "namespace")
+	case metadata["namespace"] == nil || metadata["namespace"] == "":
+		metadata["namespace"] = object.DefaultNamespace
+	}
+	warnings, err = catalog.Admit(admitted)
+	return admitted, warnings, err
+}
