@@ -7,13 +7,11 @@ import (
 	"io"
 	"reflect"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/manifest"
@@ -65,8 +63,7 @@ type applier struct {
 	server      *remote
 	out, errOut io.Writer
 
-	// defined are the kinds that the stored XRDs define, and reconciled the objects to wait for.
-	defined    []schema.GroupKind
+	// reconciled are the stored objects that there is something to wait for.
 	reconciled []found
 	refused    bool
 }
@@ -80,8 +77,12 @@ func (a *applier) applyAll(ctx context.Context, documents []manifest.Document) e
 			return err
 		}
 	}
-	if err := a.discoverDefined(ctx); err != nil {
-		return err
+	if len(rest) < len(documents) {
+		resources, err := a.server.Discover(ctx)
+		if err != nil {
+			return err
+		}
+		a.server.resources = resources
 	}
 	// Credentials and Compositions go first, so that nothing is made from their old versions.
 	slices.SortStableFunc(rest, func(x, y manifest.Document) int {
@@ -93,23 +94,6 @@ func (a *applier) applyAll(ctx context.Context, documents []manifest.Document) e
 		}
 	}
 	return nil
-}
-
-// discoverDefined gives the server a moment to start serving new kinds. A kind that it still
-// does not serve is reported on the objects of that kind.
-func (a *applier) discoverDefined(ctx context.Context) error {
-	if len(a.defined) == 0 {
-		return nil
-	}
-	backoff := wait.Backoff{Duration: 25 * time.Millisecond, Factor: 2, Steps: 8}
-	err := wait.ExponentialBackoffWithContext(ctx, backoff, func(ctx context.Context) (done bool, err error) {
-		a.server.resources, err = a.server.Discover(ctx)
-		return !slices.ContainsFunc(a.defined, func(kind schema.GroupKind) bool { return a.server.resources.Kind(kind) == nil }), err
-	})
-	if wait.Interrupted(err) {
-		return ctx.Err()
-	}
-	return err
 }
 
 // apply reports a refusal itself. It returns only an error that the next object would meet too.
@@ -150,9 +134,6 @@ func (a *applier) store(ctx context.Context, document manifest.Document) error {
 	printLine(a.out, "%s %s", ref, applyOutcome(before, stored))
 	if object.Deleting(stored) {
 		printWarnings(a.errOut, document, problemsIn(errors.New("is being deleted; apply it again once it has gone")))
-	}
-	if ref.Resource.GroupKind() == xrdGroupKind {
-		a.defined = append(a.defined, schema.GroupKind{Group: object.String(stored, "spec", "group"), Kind: object.String(stored, "spec", "names", "kind")})
 	}
 	if ref.Resource.Reconciled() {
 		a.reconciled = append(a.reconciled, found{ref, stored})

@@ -68,7 +68,7 @@ type deleter struct {
 	out, errOut    io.Writer
 	progress       *progress
 
-	// leaving are the objects that should go because of the requests since the last wait.
+	// leaving are the trees that should go because of the requests since the last wait.
 	leaving []*node
 	// refused is set once an object may have been left in place, and missed once one was not found.
 	refused, missed bool
@@ -192,10 +192,8 @@ func (d *deleter) delete(ctx context.Context, target client.Ref) error {
 		return err
 	}
 	printLine(d.out, "%s deleted", target)
-	for _, n := range tree.bottomUp() {
-		if n.object != nil && (n.Resource.Reconciled() || len(n.object.GetFinalizers()) > 0) {
-			d.leaving = append(d.leaving, n)
-		}
+	if tree.object != nil && len(tree.object.GetFinalizers()) > 0 {
+		d.leaving = append(d.leaving, tree)
 	}
 	return nil
 }

@@ -47,7 +47,7 @@ func driftCommand() *cobra.Command {
 		},
 	}
 	output.addFlag(cmd, "json", "yaml")
-	cmd.Flags().StringVarP(&query.Namespace, "namespace", "n", "", "show only this `namespace` (default all)")
+	cmd.Flags().StringVarP(&query.Namespace, "namespace", "n", "", "show only this `namespace`, with what its claims made (default all)")
 	cmd.Flags().IntVar(&query.Limit, "limit", 0, "show at most this many records")
 	return cmd
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -13,6 +14,8 @@ type trouble int
 
 const (
 	well trouble = iota
+	// unseen is an object, or a spec, that the server has yet to get to.
+	unseen
 	underWay
 	paused
 	failing
@@ -29,13 +32,16 @@ func (s state) String() string {
 	if s.message == "" {
 		return s.word
 	}
+	if rest, repeats := strings.CutPrefix(s.message, strings.ToLower(s.word)+" "); repeats {
+		return s.word + " " + rest
+	}
 	return s.word + ": " + s.message
 }
 
 func (n *node) state() state {
 	switch {
 	case n.object == nil:
-		return state{underWay, "Pending", "it does not exist yet"}
+		return state{unseen, "Pending", "it does not exist yet"}
 	case n.Resource.Reconciled():
 		return reconciledState(n.object)
 	}
@@ -65,7 +71,7 @@ func reconciledState(o *object.Object) state {
 	case object.Deleting(o):
 		return state{underWay, object.ReasonDeleting, message}
 	case !current:
-		return state{underWay, "Pending", ""}
+		return state{unseen, "Pending", ""}
 	case object.Settled(o):
 		return state{well, object.Ready, ""}
 	case synced.Status == metav1.ConditionFalse:

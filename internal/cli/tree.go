@@ -87,15 +87,3 @@ func (n *node) bottomUp() []*node {
 }
 
 func (n *node) title() string { return n.Resource.Kind + "/" + n.Name }
-
-// rootCause returns the lowest of the tree's most troubled nodes, or nil if all is well.
-func (n *node) rootCause() *node {
-	var cause *node
-	worst := well
-	for _, candidate := range n.bottomUp() {
-		if level := candidate.state().level; level > worst {
-			cause, worst = candidate, level
-		}
-	}
-	return cause
-}

@@ -81,7 +81,7 @@ func (p *progress) await(ctx context.Context, server *remote, judge goal) error 
 			return err
 		}
 		reports, complete := judge(mirror.Lookup)
-		unfinished, stuck := atLeast(underWay, reports), atLeast(stalled, reports)
+		unfinished, stuck := atLeast(unseen, reports), atLeast(stalled, reports)
 		if outage != nil {
 			reports = append(reports, report{"server", "server", state{failing, "Away", "still waiting"}})
 		}
