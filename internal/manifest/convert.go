@@ -3,6 +3,7 @@ package manifest
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -102,6 +103,10 @@ func (c *converter) key(node *yaml.Node, depth int) (string, *fault) {
 	}
 	switch key := key.(type) {
 	case string:
+		// YAML takes this for part of the name, not for indentation.
+		if node.Style == 0 && strings.HasPrefix(key, "\u00a0") {
+			return "", faultAt(c.line(node), noBreakSpaceAdvice)
+		}
 		return key, nil
 	case bool, int64, float64:
 		return fmt.Sprint(key), nil

@@ -107,6 +107,9 @@ func syntaxFault(err error, part []byte, linesBefore int) *fault {
 		line = 1 + bytes.Count(before, []byte("\n"))
 		return faultAt(linesBefore+line, "an alias names no anchor of this document; quote a value that starts with *")
 	}
+	if pasted := pasteFault(part, linesBefore); pasted != nil {
+		return pasted
+	}
 	if misplacedLine.MatchString(complaint) && len(part) <= maxSearchBytes {
 		return faultAt(linesBefore+firstFailingLine(part, err), "%s; check the indentation and quotes of this line and the one above", complaint)
 	}
@@ -117,6 +120,24 @@ func syntaxFault(err error, part []byte, linesBefore int) *fault {
 		}
 	}
 	return faultAt(linesBefore+line, "%s; %s", complaint, advice)
+}
+
+const noBreakSpaceAdvice = "has a no-break space, as text copied from a web page may; replace it with an ordinary space"
+
+var pasteSlip = regexp.MustCompile("(?m)^(?:(```)| *\u00a0|[ -]*[\\w./-]+:\u00a0)")
+
+// pasteFault explains a syntax error by what copying from a page leaves behind, which the parser
+// reports on another line or in words that do not help.
+func pasteFault(part []byte, linesBefore int) *fault {
+	match := pasteSlip.FindSubmatchIndex(part)
+	if match == nil {
+		return nil
+	}
+	line := linesBefore + 1 + bytes.Count(part[:match[0]], []byte("\n"))
+	if isFence := match[2] >= 0; isFence {
+		return faultAt(line, "is a Markdown code fence; remove the ``` lines")
+	}
+	return faultAt(line, noBreakSpaceAdvice)
 }
 
 // firstFailingLine finds a badly indented line. The library names the start of the block around
