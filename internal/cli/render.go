@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -85,45 +84,45 @@ func (r *renderer) refuse(document manifest.Document, err error) error {
 	return errReported
 }
 
-// loadOne returns the only object of the kind at the path. Others may stand beside it, so that
-// one file or folder can serve for every argument.
-func (r *renderer) loadOne(path string, kind schema.GroupKind, matches func(*object.Object) bool) (manifest.Document, error) {
+// sought describes the object that one of render's paths must hold.
+type sought struct {
+	name    string
+	matches func(*object.Object) bool
+	// advice says what to do if only other objects are there.
+	advice string
+}
+
+func ofKind(kind schema.GroupKind) func(*object.Object) bool {
+	return func(o *object.Object) bool { return o.GroupVersionKind().GroupKind() == kind }
+}
+
+// loadOne lets other objects stand beside the wanted one, so that one file or folder can serve
+// for every argument.
+func (r *renderer) loadOne(path string, want sought) (manifest.Document, error) {
+	var none manifest.Document
 	documents, err := manifest.Load([]string{path}, r.stdin)
 	if err != nil {
-		return manifest.Document{}, err
+		return none, err
 	}
-	wanted := slices.DeleteFunc(documents, func(d manifest.Document) bool {
-		return groupKindOf(d) != kind || matches != nil && !matches(d.Object)
-	})
-	switch len(wanted) {
-	case 1:
-		return wanted[0], nil
-	case 0:
-		return manifest.Document{}, absentError{path, kind}
+	matching := slices.DeleteFunc(slices.Clone(documents), func(d manifest.Document) bool { return !want.matches(d.Object) })
+	switch {
+	case len(matching) == 1:
+		return matching[0], nil
+	case len(matching) > 1:
+		return none, r.refuse(matching[1], fmt.Errorf("is a second %s, after %s:%d; give a path with just one", want.name, matching[0].File, matching[0].Line))
+	case len(documents) == 1:
+		return none, r.refuse(documents[0], schemas.Problems{{Field: "kind", Message: fmt.Sprintf("is not the %s; %s", want.name, want.advice)}})
 	default:
-		return manifest.Document{}, fmt.Errorf("%s:%d: is a second %s, after %s:%d; give a file with just one", wanted[1].File, wanted[1].Line, kind.Kind, wanted[0].File, wanted[0].Line)
+		return none, fmt.Errorf("%s: holds %d objects, and no %s", path, len(documents), want.name)
 	}
-}
-
-type absentError struct {
-	path string
-	kind schema.GroupKind
-}
-
-func (e absentError) Error() string { return fmt.Sprintf("%s: holds no %s", e.path, e.kind) }
-
-// advise adds to an error that says that an object is absent. It leaves any other as it is.
-func advise(err error, advice string) error {
-	if _, absent := errors.AsType[absentError](err); absent {
-		return fmt.Errorf("%w%s", err, advice)
-	}
-	return err
 }
 
 func (r *renderer) loadProgram(path string, functionPaths []string) (manifest.Document, *composer.Program, error) {
-	composition, err := r.loadOne(path, compositionGroupKind, nil)
+	composition, err := r.loadOne(path, sought{
+		name: "Composition", matches: ofKind(compositionGroupKind), advice: "check its apiVersion and kind, and name the XR first and the Composition second",
+	})
 	if err != nil {
-		return composition, nil, advise(err, "; name the XR first and the Composition second")
+		return composition, nil, err
 	}
 	functions, err := manifest.Load(functionPaths, r.stdin)
 	if err != nil {
@@ -139,31 +138,42 @@ func (r *renderer) loadProgram(path string, functionPaths []string) (manifest.Do
 func (r *renderer) loadComposite(path string, composition *object.Object) (*object.Object, error) {
 	apiVersion := object.String(composition, "spec", "compositeTypeRef", "apiVersion")
 	kind := schema.FromAPIVersionAndKind(apiVersion, object.String(composition, "spec", "compositeTypeRef", "kind")).GroupKind()
-	composite, err := r.loadOne(path, kind, nil)
+	composite, err := r.loadOne(path, sought{
+		name: kind.String() + " that the Composition composes", matches: ofKind(kind),
+		advice: "check its apiVersion and kind; to render a claim, give it that kind and no namespace",
+	})
 	if err != nil {
-		return nil, advise(err, ", which is what the Composition composes; to render a claim, change its kind to that and remove its namespace")
+		return nil, err
 	}
 	if composite.Object.GetName() == "" {
 		return nil, r.refuse(composite, schemas.Problems{{Field: "metadata.name", Message: "is required, as text; add it"}})
 	}
-	if r.xrdPath == "" {
-		return composite.Object, nil
+	if r.xrdPath != "" {
+		err = r.applyDefaults(composite)
 	}
-	xrd, err := r.loadOne(r.xrdPath, xrdGroupKind, func(xrd *object.Object) bool {
-		return object.String(xrd, "spec", "group") == kind.Group && object.String(xrd, "spec", "names", "kind") == kind.Kind
+	return composite.Object, err
+}
+
+func (r *renderer) applyDefaults(composite manifest.Document) error {
+	kind := groupKindOf(composite)
+	xrd, err := r.loadOne(r.xrdPath, sought{
+		name: "XRD of " + kind.String(), advice: "check its group and names.kind",
+		matches: func(o *object.Object) bool {
+			return ofKind(xrdGroupKind)(o) && object.String(o, "spec", "group") == kind.Group && object.String(o, "spec", "names", "kind") == kind.Kind
+		},
 	})
 	if err != nil {
-		return nil, advise(err, " that defines "+kind.String())
+		return err
 	}
 	kinds, err := schemas.FromXRD(xrd.Object)
 	if err != nil {
-		return nil, r.refuse(xrd, err)
+		return r.refuse(xrd, err)
 	}
 	// Like crossplane render, this takes the XRD's defaults and goes on with an XR that breaks its rules.
 	admitted, _, err := admitCopy(schemas.NewCatalog(kinds...), composite.Object)
 	printWarnings(r.errOut, composite, problemsIn(err))
 	composite.Object.Object["spec"] = admitted.Object["spec"]
-	return composite.Object, nil
+	return nil
 }
 
 func (r *renderer) loadObserved() (map[string]composer.Observed, error) {

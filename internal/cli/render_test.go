@@ -119,12 +119,13 @@ func TestRenderRefuses(t *testing.T) {
 	for name, c := range map[string]struct{ args, stdin, want string }{
 		"one argument":       {"xr.yaml", "", "see `kedge render --help`"},
 		"swapped arguments":  {"composition.yaml xr.yaml", "", "name the XR first and the Composition second"},
-		"a claim":            {"claim.yaml composition.yaml", "", "claim.yaml: holds no XStore.example.org, which is what the Composition composes"},
+		"a claim":            {"claim.yaml composition.yaml", "", "claim.yaml:2: Store logs: kind: is not the XStore.example.org that the Composition composes"},
 		"a missing file":     {"nowhere.yaml composition.yaml", "", "nowhere.yaml: no such file"},
+		"an empty file":      {"xr.yaml -", "", "-: holds 0 objects, and no Composition"},
 		"stdin twice":        {"- -", "", "only one path can be -"},
-		"two XRs":            {"- composition.yaml", offlineComposite + "---\n" + offlineComposite, "<stdin>:7: is a second XStore, after <stdin>:1"},
+		"two XRs":            {"- composition.yaml", offlineComposite + "---\n" + offlineComposite, "<stdin>:7: XStore logs: is a second XStore.example.org that the Composition composes, after <stdin>:1"},
 		"an XR with no name": {"- composition.yaml", "{apiVersion: example.org/v1, kind: XStore}", "metadata.name: is required"},
-		"another kind's XRD": {"xr.yaml composition.yaml --xrd -", strings.Replace(offlineXRD, "XStore", "XShop", 1), "that defines XStore.example.org"},
+		"another kind's XRD": {"xr.yaml composition.yaml --xrd -", strings.Replace(offlineXRD, "XStore", "XShop", 1), "is not the XRD of XStore.example.org"},
 		"a broken XRD":       {"xr.yaml composition.yaml --xrd -", strings.Replace(offlineXRD, "served", "serve", 1), "did you mean served?"},
 		"a resource twice":   {"xr.yaml composition.yaml -o -", observedBucket + "---\n" + observedBucket, `an earlier object is also called "bucket"`},
 		"an unknown function": {
