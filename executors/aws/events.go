@@ -66,6 +66,9 @@ func decodeEvents(message []byte, types []resourceType) ([]executors.AuditEvent,
 func unwrapRecords(message []byte) ([]trailRecord, error) {
 	var outer envelope
 	if err := json.Unmarshal(message, &outer); err != nil {
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return nil, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(mismatch.Field, "a message"), mismatch.Value)
+		}
 		return nil, err
 	}
 	switch {

@@ -186,7 +186,7 @@ func (r record) set(key recordKey) (r53types.ResourceRecordSet, error) {
 	if a := r.Alias; a != nil {
 		set.AliasTarget = &r53types.AliasTarget{DNSName: a.Name, HostedZoneId: a.ZoneID, EvaluateTargetHealth: value(a.EvaluateTargetHealth)}
 	}
-	r.routing.addTo(&set)
+	r.addTo(&set)
 	plain := r.TTL != nil && len(r.Records) > 0 && r.Alias == nil
 	aliased := r.TTL == nil && len(r.Records) == 0 && r.Alias != nil
 	if !plain && !aliased {

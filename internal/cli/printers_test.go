@@ -42,8 +42,8 @@ func (s shelf) put(name string, children []string, conditions ...object.Conditio
 
 func (s shelf) look(ref client.Ref) (*object.Object, bool) { return s[ref.Name], true }
 
-func (s shelf) tree(root string) *node {
-	return growTree(boxes.Ref("team", root), client.Resources{boxes}, s.look)
+func (s shelf) tree() *node {
+	return growTree(boxes.Ref("team", "top"), client.Resources{boxes}, s.look)
 }
 
 func TestStatesInWords(t *testing.T) {
@@ -78,11 +78,11 @@ func TestTheTreeShowsTheLowestCauseAndSurvivesALoop(t *testing.T) {
 	s.put("left", []string{"leaf", "top"}, object.False(object.Synced, object.ReasonWaiting, "for right"))
 	s.put("leaf", nil, isReady, isSynced)
 	s.put("right", nil, object.False(object.Synced, object.ReasonError, "denied\x1b[2J\nfor good"))
-	if cause := s.tree("top").rootCause(); cause.Name != "right" {
+	if cause := s.tree().rootCause(); cause.Name != "right" {
 		t.Errorf("the root cause is %s", cause.Name)
 	}
 	var out strings.Builder
-	new(table).print(&out, treeRows(s.tree("top"), "", "")...)
+	new(table).print(&out, treeRows(s.tree(), "", "")...)
 	want := `Box/top          -      False   Failing: a part failed
 ├─ Box/left      -      False   Waiting: for right
 │  └─ Box/leaf   True   True    Ready
@@ -103,7 +103,7 @@ func TestSymptomsGiveWayToTheirCause(t *testing.T) {
 	s.put("new", nil)
 	s.put("a", nil, waiting("waiting for Box team/ab, which is not ready"))
 	s.put("ab", nil, waiting("waiting for a key"))
-	tree := s.tree("top")
+	tree := s.tree()
 	if cause := tree.rootCause(); cause.Name != "ab" || cause.ownState().String() != "Waiting for a key" {
 		t.Errorf("the root cause is %s: %s", cause.Name, cause.ownState())
 	}
@@ -111,7 +111,7 @@ func TestSymptomsGiveWayToTheirCause(t *testing.T) {
 		t.Errorf("the top repeats its part: %s", own)
 	}
 	s.put("top", []string{"a"}, object.False(object.Synced, object.ReasonError, "Box team/a: the patch failed"))
-	if own := s.tree("top").ownState().message; own == "" {
+	if own := s.tree().ownState().message; own == "" {
 		t.Error("the top's own failure is hidden")
 	}
 }

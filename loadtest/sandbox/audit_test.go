@@ -144,8 +144,12 @@ func TestIntruders(t *testing.T) {
 	curl := try(http.NewRequestWithContext(t.Context(), http.MethodPost, h.url, strings.NewReader(form))).ok(t)
 	curl.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	curl.SetBasicAuth("trudy", "")
-	answer := try(http.DefaultClient.Do(curl)).ok(t)
-	equal(t, "status", []any{answer.StatusCode, answer.Body.Close()}, []any{http.StatusOK, nil})
+	answer, err := http.DefaultClient.Do(curl)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer answer.Body.Close()
+	equal(t, "status", answer.StatusCode, http.StatusOK)
 
 	var actors []string
 	for _, event := range h.drain(t) {
