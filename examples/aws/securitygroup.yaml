@@ -8,7 +8,7 @@ metadata:
 spec:
   forProvider:
     region: us-east-1
-    description: PostgreSQL from inside the shop's VPC
+    description: PostgreSQL from inside the VPC
     vpcIdRef:
       name: shop
     ingress:

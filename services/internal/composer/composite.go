@@ -43,11 +43,7 @@ func (r *run) compose(ctx context.Context) error {
 	}
 
 	r.setStatus(output.Status)
-	ready := object.True(object.Ready, object.ReasonAvailable)
-	if !output.Ready {
-		ready = object.False(object.Ready, object.ReasonCreating, "not ready: "+strings.Join(output.Unready, ", "))
-	}
-	object.SetConditions(r.record.Object, r.pass.Now(), ready)
+	object.SetConditions(r.record.Object, r.pass.Now(), readiness(output))
 	if exposed := r.kind.Definition.ConnectionSecretKeys; len(exposed) > 0 {
 		maps.DeleteFunc(output.Connection, func(key string, _ []byte) bool { return !slices.Contains(exposed, key) })
 	}
@@ -56,6 +52,18 @@ func (r *run) compose(ctx context.Context) error {
 		return err
 	}
 	return rootCause(append(troubles, unpublished...))
+}
+
+// readiness quotes the render's warnings, which may be all that tells why a check never passes.
+func readiness(output engine.Output) object.Condition {
+	if output.Ready {
+		return object.True(object.Ready, object.ReasonAvailable)
+	}
+	reasons := []string{"not ready: " + strings.Join(output.Unready, ", ")}
+	for _, result := range output.Results {
+		reasons = append(reasons, result.Message)
+	}
+	return object.False(object.Ready, object.ReasonCreating, strings.Join(reasons, "; "))
 }
 
 // configure adds the machinery fields that patches commonly read.

@@ -68,8 +68,9 @@ func (f *feeds) reconcile(ctx context.Context, pass *control.Pass) error {
 		f.replace(pass.Key, nil)
 	} else {
 		var heard bool
-		// Until the queue has answered, what was last known of this spec still stands.
-		if heard, setback = current.health(); !heard && object.FindCondition(record.Object, object.Ready).Reason == object.ReasonError {
+		// Until the queue has answered, an earlier failure of this spec still stands.
+		last := object.FindCondition(record.Object, object.Ready)
+		if heard, setback = current.health(); !heard && last.Reason == object.ReasonError && last.ObservedGeneration == record.Object.GetGeneration() {
 			return nil
 		}
 	}

@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/loadtest/sandbox"
+)
+
+const withPassword = `writeConnectionSecretToRef: {namespace: default, name: connection},
+  forProvider: {passwordSecretRef: {namespace: default, name: password, key: password}, ` + postgres
+
+// passwordsSent returns a function that lists every password that the cloud has been given.
+func (c *cloud) passwordsSent() func() []string {
+	var sent buffer
+	c.front.Store(new(func(_ http.ResponseWriter, r *http.Request) bool {
+		fmt.Fprintln(&sent, peek(r).PostFormValue("MasterUserPassword"))
+		return false
+	}))
+	return func() []string { return strings.Fields(sent.String()) }
+}
+
+func TestAPasswordIsWaitedForAndEachValueIsSentOnce(t *testing.T) {
+	s, c := startOnSandbox(t, sandbox.Options{})
+	sent := c.passwordsSent()
+	s.apply(managed("rds", "Instance", "name: db", withPassword+"}"))
+	s.shows("instance/db", "waiting for Secret default/password")
+	expect(t, "mutations", c.Counts().Mutations, 0)
+
+	for _, password := range []string{"first-password", "second-password"} {
+		s.apply(secret("password", password))
+		eventually(t, "the connection secret", func() error { return equal(s.secret("default/connection", "password"), password) })
+	}
+	s.restart()
+	s.afterSweeps("Instance")
+	expect(t, "passwords sent", sent(), "[first-password second-password]")
+}
+
+func TestAGeneratedPasswordIsKept(t *testing.T) {
+	s, c := startOnSandbox(t, sandbox.Options{})
+	sent := c.passwordsSent()
+	s.apply(managed("rds", "Instance", "name: db", "deletionPolicy: Orphan, forProvider: {"+postgres+"}"))
+	expect(t, "where it is kept", object.Map(s.settled("instance/db"), "status", "connectionSecretRef"), "map[name:db-connection namespace:crossplane-system]")
+	const kept = "crossplane-system/db-connection"
+	before := object.Map(s.get("secret/"+kept), "data")
+
+	s.restart()
+	s.requestDeletion("secret/" + kept)
+	expect(t, "passwords sent", sent(), []string{s.secret(kept, "password")})
+	s.delete("instance/db")
+	expect(t, "the orphan's secret", object.Map(s.get("secret/"+kept), "data"), before)
+}
+
+func TestAutoGeneratePasswordFillsTheNamedSecret(t *testing.T) {
+	s, c := startOnSandbox(t, sandbox.Options{})
+	sent := c.passwordsSent()
+	s.apply(managed("rds", "Instance", "name: db", withPassword+", autoGeneratePassword: true}"))
+	s.settled("instance/db")
+	s.requestDeletion("secret/default/password")
+	password := s.secret("default/password", "password")
+	s.afterSweeps("Instance")
+	expect(t, "passwords sent", sent(), []string{password})
+	expect(t, "published", s.secret("default/connection", "password"), password)
+}
+
+func TestASecretThatTheCloudQuotesIsShownNowhere(t *testing.T) {
+	const password = "marker-PASSWORD-value"
+	s, c := startOnSandbox(t, sandbox.Options{})
+	outcomes := must(s.nats().SubscribeSync("kedge.events.failed.>"))
+	c.refuse("CreateDBInstance", http.StatusBadRequest, "InvalidParameterValue", func(r *http.Request) string {
+		return "Bad password " + r.PostFormValue("MasterUserPassword") + " from " + secretKey
+	})
+	s.apply(secret("password", password), managed("rds", "Instance", "name: db", withPassword+"}"))
+	s.shows("instance/db", "Bad password [redacted] from [redacted]")
+
+	shown := map[string]string{
+		"get": s.run("get", "managed", "-o", "yaml"), "describe": s.run("describe", "instance", "db") + s.run("describe", "secret", "password"),
+		"event": string(must(outcomes.NextMsg(patience)).Data),
+	}
+	s.stop()
+	shown["log"] = s.log.String()
+	for _, span := range s.spans.Ended() {
+		shown["spans"] += fmt.Sprint(span.Attributes(), span.Events(), span.Status())
+	}
+	if err := filepath.WalkDir(s.dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			shown[path] = string(must(os.ReadFile(path)))
+		}
+		return err
+	}); err != nil {
+		t.Fatal(err)
+	}
+	for where, text := range shown {
+		// "bWFya2Vy" is how "marker" begins in base64.
+		if strings.Contains(text, "marker-") || strings.Contains(text, "bWFya2Vy") {
+			t.Errorf("a secret is in %s", where)
+		}
+	}
+}
