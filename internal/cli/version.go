@@ -18,11 +18,11 @@ func versionCommand() *cobra.Command {
 	}
 }
 
-// version returns the module version that Go stamped into the binary, or "devel". It is one
-// word that is safe in a user agent.
+// version returns the module version that Go stamped into the binary. It is always a semantic
+// version, which kubectl insists on.
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
-	return "devel"
+	return "v0.0.0-devel"
 }

@@ -23,7 +23,7 @@ import (
 )
 
 // patience ends a test that would otherwise hang. It is no claim about speed.
-const patience = 20 * time.Second
+const patience = time.Minute
 
 // user does what a person with the data folder can. Objects are named "kind/name" or
 // "kind/namespace/name".

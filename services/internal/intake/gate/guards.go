@@ -28,9 +28,14 @@ func BeingDeleted(key store.Key) Refusal {
 func (g *Gate) guard(ctx context.Context, w Write, before, after *object.Object) (warnings schemas.Problems, err error) {
 	switch {
 	case before != nil && object.Deleting(before):
-		if after != nil && after.GetGeneration() != before.GetGeneration() {
+		if after == nil || after.GetGeneration() == before.GetGeneration() {
+			break
+		}
+		if w.Kind.Class != schemas.Managed {
 			return nil, BeingDeleted(w.Key)
 		}
+		// Its spec is the only way to mend a delete that the cloud refuses, or to orphan it instead.
+		return schemas.Problems{{Message: "it is still being deleted; the change applies to how that is done"}}, nil
 	case before != nil && (after == nil || object.Deleting(after)):
 		return nil, g.guardDeletion(ctx, w)
 	case after == nil:
