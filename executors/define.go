@@ -15,7 +15,7 @@ import (
 // Define erases a definition's types, so that one executor can drive every kind.
 func Define[C, T any](d Definition[C, T]) Kind {
 	kind := Kind{
-		Schema: d.Schema, Global: d.Global, HoldsData: d.HoldsData,
+		Schema: d.Schema, Global: d.Global, HoldsData: d.HoldsData, Sensitive: d.Sensitive, ListBatch: d.ListBatch,
 		TagsFollowCreate: d.TagsFollowCreate, Consistency: d.Consistency,
 	}
 	kind.Schema.Class, kind.Schema.Fields = schemas.Managed, schemas.FieldsOf[T]()

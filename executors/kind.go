@@ -39,6 +39,12 @@ type Definition[C, T any] struct {
 	Global bool
 	// HoldsData kinds never have an accidental twin removed; it is reported instead.
 	HoldsData bool
+	// Sensitive kinds decide who can reach what, so they are verified first.
+	Sensitive bool
+	// ListBatch is zero if List should be given all the resources of an account and region.
+	// Otherwise List costs a call for each resource or small group, so it may be given this many
+	// at a time, and a sweep may resume between batches.
+	ListBatch int
 	// TagsFollowCreate says that the create call cannot be relied on to carry tags.
 	TagsFollowCreate bool
 	// Consistency is how long reads may lag a write. Zero means 15 seconds.

@@ -29,6 +29,8 @@ type Provider struct {
 
 	// FeedField is the field of an AuditFeed's spec that this provider reads, such as "sqs".
 	FeedField string
+	// GlobalRegion is the region in which the audit events of global kinds appear.
+	GlobalRegion string
 	// DecodeEvents reads one message of its audit feed. It is pure.
 	DecodeEvents func(message []byte) ([]AuditEvent, error)
 }
@@ -44,6 +46,10 @@ type Config struct {
 	Secret func(ctx context.Context, ref schemas.SecretKeyRef) ([]byte, error)
 	// Transport must carry every attempt at every request, pages and retries included.
 	Transport Transport
+	// MayAct returns an error if the work that ctx belongs to has lost its right to act. Transport
+	// asks that of the context it is given; a provider that sends the changes of several callers
+	// in one request asks it of each. It may be nil.
+	MayAct func(ctx context.Context) error
 	// Agent goes into each request's user agent, which is how kedge knows its own calls in
 	// the audit feed.
 	Agent string
@@ -59,6 +65,10 @@ type Session struct {
 	Client func(region string) any
 	// OpenFeed opens the queue that an AuditFeed's FeedField describes.
 	OpenFeed func(spec json.RawMessage) (Feed, error)
+	// Probe makes one call that changes nothing and needs no resource, but that the audit feed
+	// reports with Config.Agent. It returns nil if the cloud answered, even with a refusal, and
+	// an error if the call was held back or met a timeout or a server fault. It may be nil.
+	Probe func(ctx context.Context, region string) error
 }
 
 // Transport budgets, breaks, counts and traces one attempt at a request, which send makes. It
@@ -80,6 +90,8 @@ type Limit struct {
 	Scope     string
 	Burst     int
 	PerSecond float64
+	// Cost is how many tokens the request takes. Zero means one. It is at most a tenth of Burst.
+	Cost int
 }
 
 // Feed is a queue of audit events.

@@ -39,7 +39,7 @@ type bucket struct {
 
 func bucketKind() executors.Kind {
 	return executors.Define(executors.Definition[*client, bucket]{
-		Schema: upboundSchema("s3/Bucket", []string{"v1beta2", "v1beta1"}), HoldsData: true, TagsFollowCreate: true,
+		Schema: upboundSchema("s3/Bucket", []string{"v1beta2", "v1beta1"}), HoldsData: true, Sensitive: true, TagsFollowCreate: true,
 		ID: bucketID, Read: readBucket, List: readEach(readBucket),
 		Create: createBucket, Tag: tagBucket, Delete: deleteBucket,
 		Update: func(_ context.Context, _ *client, _ executors.Resource[bucket], _ bucket, changed []string) error {

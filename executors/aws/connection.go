@@ -63,7 +63,7 @@ func connect(ctx context.Context, config executors.Config) (*executors.Session, 
 		c.partition = parsed.Partition
 	}
 	return &executors.Session{
-		Account: c.account, Region: c.defaultRegion, OpenFeed: c.openFeed,
+		Account: c.account, Region: c.defaultRegion, OpenFeed: c.openFeed, Probe: c.probe,
 		Client: func(region string) any { return c.client(region) },
 	}, nil
 }

@@ -149,7 +149,7 @@ func instanceKind() executors.Kind {
 		schema.Spellings[classic] = usual
 	}
 	return executors.Define(executors.Definition[*client, instance]{
-		Schema: schema, HoldsData: true,
+		Schema: schema, HoldsData: true, Sensitive: true,
 		Password: &executors.Password[instance]{
 			Field: passwordField, Generate: generatesPassword, ConnectionKeys: []string{"password", "attribute.password"},
 		},

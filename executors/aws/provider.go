@@ -48,12 +48,13 @@ func Provider() executors.Provider {
 		kinds = append(kinds, t.kind, executors.NamespacedTwin(t.kind, "v1beta1"))
 	}
 	return executors.Provider{
-		Name:      cloud,
-		Kinds:     append(kinds, classicInstanceKind()),
-		Configs:   configKinds(),
-		Packages:  []string{"provider-aws", "provider-aws-*", "provider-family-aws", "provider-upjet-aws"},
-		Connect:   connect,
-		FeedField: "sqs",
+		Name:         cloud,
+		Kinds:        append(kinds, classicInstanceKind()),
+		Configs:      configKinds(),
+		Packages:     []string{"provider-aws", "provider-aws-*", "provider-family-aws", "provider-upjet-aws"},
+		Connect:      connect,
+		FeedField:    "sqs",
+		GlobalRegion: "us-east-1",
 		DecodeEvents: func(message []byte) ([]executors.AuditEvent, error) {
 			return decodeEvents(message, types)
 		},

@@ -56,7 +56,7 @@ type queue struct {
 
 func queueKind() executors.Kind {
 	return executors.Define(executors.Definition[*client, queue]{
-		Schema: upboundSchema("sqs/Queue", []string{"v1beta1"}), HoldsData: true, Consistency: time.Minute,
+		Schema: upboundSchema("sqs/Queue", []string{"v1beta1"}), HoldsData: true, Sensitive: true, ListBatch: 100, Consistency: time.Minute,
 		ID: queueID, Read: readQueue, List: readEach(readQueue),
 		Create: createQueue, Update: updateQueue, Tag: tagQueue, Delete: deleteQueue, Normalize: normalizeQueue,
 	})

@@ -62,7 +62,7 @@ func (p inlinePolicy) in(others []inlinePolicy) (inlinePolicy, bool) {
 
 func roleKind() executors.Kind {
 	return executors.Define(executors.Definition[*client, role]{
-		Schema: upboundSchema("iam/Role", []string{"v1beta1"}), Global: true,
+		Schema: upboundSchema("iam/Role", []string{"v1beta1"}), Global: true, Sensitive: true,
 		ID: roleID, Read: readRole, List: listRoles,
 		Create: createRole, Update: updateRole, Tag: tagRole, Delete: deleteRole,
 		Normalize: func(want, have *role) {

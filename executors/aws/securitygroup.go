@@ -36,8 +36,8 @@ func securityGroupKind() executors.Kind {
 	}
 	return executors.Define(executors.Definition[*client, securityGroup]{
 		Schema:      upboundSchema("ec2/SecurityGroup", []string{"v1beta1"}),
-		Consistency: ec2Consistency,
-		Find:        reader.find, Read: reader.read, List: reader.list,
+		Consistency: ec2Consistency, Sensitive: true,
+		Find: reader.find, Read: reader.read, List: reader.list,
 		Create: createSecurityGroup, Update: updateSecurityGroup, Tag: tagEC2[securityGroup], Delete: deleteSecurityGroup,
 		Normalize: normalizeSecurityGroup,
 	})

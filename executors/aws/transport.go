@@ -42,6 +42,9 @@ func (r route) install(stack *middleware.Stack) error {
 	return stack.Finalize.Insert(middleware.FinalizeMiddlewareFunc("KedgeAttempt", r.attempt), "Signing", middleware.Before)
 }
 
+// inputKey hands an operation's input to its attempts.
+type inputKey struct{}
+
 // call wraps a whole operation, and classes the failures that come before any attempt.
 func (r route) call(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (
 	out middleware.InitializeOutput, metadata middleware.Metadata, err error,
@@ -49,7 +52,7 @@ func (r route) call(ctx context.Context, in middleware.InitializeInput, next mid
 	if !isGlobal(r.service) && !regionName.MatchString(r.region) {
 		return out, metadata, invalidf("%q is not a region: set spec.forProvider.region, the ProviderConfig's spec.region or AWS_REGION", r.region)
 	}
-	out, metadata, err = next.HandleInitialize(ctx, in)
+	out, metadata, err = next.HandleInitialize(middleware.WithStackValue(ctx, inputKey{}, in.Parameters), in)
 	if failed, ok := errors.AsType[*failedAttempt](err); ok {
 		return out, metadata, failed.error
 	}
@@ -62,10 +65,10 @@ func (r route) call(ctx context.Context, in middleware.InitializeInput, next mid
 func (r route) attempt(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (
 	out middleware.FinalizeOutput, metadata middleware.Metadata, err error,
 ) {
-	operation := middleware.GetOperationName(ctx)
+	operation, input := middleware.GetOperationName(ctx), middleware.GetStackValue(ctx, inputKey{})
 	request := executors.Request{
 		Account: r.account, Region: r.region, Service: r.service, Operation: operation,
-		Mutates: mutates(operation), Limits: limits(r.account, r.region, r.service, operation),
+		Mutates: mutates(operation) && !isProbe(input), Limits: limits(r.account, r.region, r.service, operation),
 	}
 	timeout := attemptTimeout
 	if operation == receiveOperation {

@@ -30,7 +30,7 @@ func (r *request) ec2Limit() limit {
 		return limit{bucket: "unfiltered " + r.action, burst: 50, refill: 10, cost: 1}
 	case r.action == "CreateTags" || r.action == "DeleteTags":
 		return limit{bucket: r.action, burst: 100, refill: 10, cost: 1}
-	case r.mutates():
+	case r.operation().effect == changesResource:
 		return limit{bucket: r.action, burst: 50, refill: 5, cost: 1}
 	}
 	return limit{bucket: r.action, burst: 100, refill: 20, cost: 1}

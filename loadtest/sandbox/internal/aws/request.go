@@ -122,8 +122,10 @@ func (r *request) operation() operation { return r.service.operations[r.action] 
 
 func (r *request) mutates() bool {
 	effect := r.operation().effect
-	return !r.readsFeed && (effect == changesResource || effect == changesData)
+	return !r.readsFeed && !r.isDryRun() && (effect == changesResource || effect == changesData)
 }
+
+func (r *request) isDryRun() bool { return r.service.name == "ec2" && r.params.Get("DryRun") == "true" }
 
 func (r *request) run() (any, error) {
 	operation := r.operation()
@@ -137,7 +139,7 @@ func (r *request) run() (any, error) {
 	if err := r.throttle(); err != nil {
 		return nil, err
 	}
-	if r.params.Get("DryRun") == "true" {
+	if r.isDryRun() {
 		return nil, failWith(http.StatusPreconditionFailed, "DryRunOperation", "Request would have succeeded, but DryRun flag is set.")
 	}
 	return operation.handle(r, r.input)
