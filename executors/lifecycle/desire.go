@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
@@ -76,6 +77,8 @@ func (s *State) Declaring(kind *executors.Kind, declared executors.Fields) {
 func (s *State) Converged(kind *executors.Kind, declared executors.Fields) {
 	s.Fresh, s.Write, s.DeclaredTags, s.DeclaredAttached = false, Write{At: s.Write.At}, nil, nil
 	s.Declaring(kind, declared)
+	s.TagsSent = maps.Clone(s.TagsSent)
+	maps.DeleteFunc(s.TagsSent, func(key string, _ time.Time) bool { return !slices.Contains(s.DeclaredTags, key) })
 }
 
 func sortedSet(names []string) []string {

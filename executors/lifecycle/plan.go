@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,8 @@ const (
 	// seem to be missing.
 	seenConsistency = 10 * time.Second
 )
+
+const createInDoubt = "waiting to see whether an interrupted create went through"
 
 // Facts is all that a decision rests on.
 type Facts struct {
@@ -63,6 +66,8 @@ type Step struct {
 	Message string
 	// Changes are what an Update changes. Other steps carry the differences they leave standing.
 	Changes []drift.Change
+
+	plannedAt time.Time
 }
 
 func (s Step) digest() string { return digest.Of(s.Action, s.Changes) }
@@ -93,7 +98,7 @@ func planAbsent(f Facts) Step {
 	case f.State.Intent.InFlight:
 		return Step{Action: Doubt}
 	case f.State.Intent.Doubted && f.readsMayLag():
-		return Step{Action: Wait, Message: "waiting to see whether an interrupted create went through"}
+		return Step{Action: Wait, Message: createInDoubt}
 	case f.Deleting:
 		return Step{Action: Release}
 	}
@@ -122,23 +127,39 @@ func (f Facts) createObstacle() string {
 
 // planUnbound handles a resource that a look found before the object had one.
 func planUnbound(f Facts) Step {
-	owner := f.foundOwner()
+	owner, intent := f.foundOwner(), drift.Tags(f.Found.State)[executors.IntentTag]
 	cannotBearTag := f.Kind.Tag == nil || f.Kind.TagsFollowCreate && owner == ""
 	switch {
+	case f.State.Intent.InFlight:
+		// This starts the wait for lagging reads. Without it, the next one to miss a resource that
+		// was made just before a crash would have it made again.
+		return Step{Action: Doubt}
+	case intent != "" && intent != f.State.Intent.Token && f.readsMayLag():
+		// This may be an old read of the resource that the create was to replace.
+		return Step{Action: Wait, Message: createInDoubt}
 	case owner == f.Owner, f.Kind.Find != nil && f.State.Named == "", f.State.Intent.Token != "" && cannotBearTag:
 		return Step{Action: Recover}
 	case f.Deleting:
 		// Never having been adopted, it is not ours to delete.
-		return Step{Action: Release}
+		return f.letGoOfStranger()
 	case f.State.Named != "", f.Kind.Overwrites(f.Want):
 		return Step{Action: Adopt}
 	}
 	return f.leaveAlone("already exists and was not made by this object")
 }
 
+// letGoOfStranger ends the deletion of an object whose name leads to someone else's resource. Just
+// after a create, that may be an old read of what had the name before ours.
+func (f Facts) letGoOfStranger() Step {
+	if f.readsMayLag() {
+		return Step{Action: Wait, Message: "the cloud shows another resource under this name; its reads may be lagging a recent write"}
+	}
+	return Step{Action: Release}
+}
+
 func (f Facts) leaveAlone(why string) Step {
 	if f.Deleting {
-		return Step{Action: Release}
+		return f.letGoOfStranger()
 	}
 	return Step{Action: Fail, Message: fmt.Sprintf("%q %s, so it is left alone; choose another name, or adopt it with the annotation %s: %s",
 		f.Found.ID, why, object.ExternalNameAnnotation, f.Found.ID)}
@@ -184,9 +205,12 @@ func planUpdate(f Facts) Step {
 	}
 	changes := f.Differences()
 	fixed := slices.IndexFunc(changes, func(change drift.Change) bool { return change.Immutable })
+	unseenTag := f.withdrawnTagLanding()
 	switch {
 	case f.Found.Phase == executors.Modifying:
 		return Step{Action: Wait, Message: f.progress(), Changes: changes}
+	case len(changes) == 0 && unseenTag != "":
+		return Step{Action: Wait, Message: fmt.Sprintf("waiting to see whether the tag %q reached the cloud before it left the spec", unseenTag)}
 	case len(changes) == 0 || !f.Policies.Update:
 		return Step{Action: Rest, Changes: changes}
 	case fixed >= 0:
@@ -198,10 +222,23 @@ func planUpdate(f Facts) Step {
 	return f.unlessJustSent(Step{Action: Update, Changes: changes})
 }
 
+// withdrawnTagLanding returns a tag that has left the spec and that reads may be too old to show.
+// To rest now would be to forget that it is ours, and leave it in the cloud for good.
+func (f Facts) withdrawnTagLanding() string {
+	wanted := drift.Tags(f.Want)
+	for _, key := range slices.Sorted(maps.Keys(f.State.TagsSent)) {
+		if _, isWanted := wanted[key]; !isWanted && f.Now.Sub(f.State.TagsSent[key]) < f.consistency() {
+			return key
+		}
+	}
+	return ""
+}
+
 // unlessJustSent keeps a lagging read, or a field that the cloud ignores, from repeating a write
 // in a tight loop.
 func (f Facts) unlessJustSent(step Step) Step {
 	if f.State.Write.Digest != step.digest() || f.Alerted {
+		step.plannedAt = f.Now
 		return step
 	}
 	if f.Now.Sub(f.State.Write.At) < f.consistency() {

@@ -3,6 +3,8 @@
 package lifecycle
 
 import (
+	"cmp"
+	"maps"
 	"time"
 
 	"github.com/kedge/kedge/executors"
@@ -31,6 +33,8 @@ type State struct {
 	// taken out of the spec can be taken out of the cloud.
 	DeclaredTags     []string `json:"declaredTags,omitempty"`
 	DeclaredAttached []string `json:"declaredAttached,omitempty"`
+	// TagsSent says when an update last set each tag that none has removed since.
+	TagsSent map[string]time.Time `json:"tagsSent,omitempty"`
 }
 
 // Intent is a decision to create, saved before the call is made.
@@ -103,10 +107,29 @@ func (s *State) Sending(step Step) {
 	for _, change := range step.Changes {
 		s.Write.Fields = append(s.Write.Fields, change.Field)
 	}
+	s.noteTags(step, step.plannedAt, false)
 }
 
 // Sent records that the cloud accepted a step.
-func (s *State) Sent(step Step, now time.Time) { s.Write.At, s.Write.Digest = now, step.digest() }
+func (s *State) Sent(step Step, now time.Time) {
+	s.Write.At, s.Write.Digest = now, step.digest()
+	s.noteTags(step, now, true)
+}
+
+// noteTags errs towards a tag being there: it counts as set once sent, and as removed once accepted.
+func (s *State) noteTags(step Step, now time.Time, accepted bool) {
+	sent := map[string]time.Time{}
+	maps.Copy(sent, s.TagsSent)
+	for _, change := range step.Changes {
+		switch key, isTag := change.Tag(); {
+		case isTag && change.Declared != nil:
+			sent[key] = now
+		case isTag && accepted:
+			delete(sent, key)
+		}
+	}
+	s.TagsSent = sent
+}
 
 // Usable reports whether the resource exists and can be used.
 func (s State) Usable() bool {
@@ -118,7 +141,7 @@ func (s State) Usable() bool {
 func (s *State) Rename(annotation string) bool {
 	switch {
 	case annotation == s.Named, s.Bound() && (annotation == "" || annotation == s.ExternalName):
-	case annotation == s.ID:
+	case annotation == cmp.Or(s.ID, s.Intent.ID):
 		s.Named = annotation
 	case s.Created || s.Intent.Token != "":
 		return false
@@ -128,8 +151,11 @@ func (s *State) Rename(annotation string) bool {
 	return true
 }
 
-// Unbind forgets the resource, keeping only the name that a user gave.
-func (s *State) Unbind() { *s = State{Named: s.Named} }
+// Unbind forgets the resource, keeping the name that a user gave. Where the cloud picks ids it
+// keeps any doubt too, since an interrupted create may yet land beside the next resource.
+func (s *State) Unbind() {
+	*s = State{Named: s.Named, Intent: Intent{Doubted: s.Intent.Doubted && s.Intent.ID == ""}}
+}
 
 func externalName(found *executors.Observation[executors.Fields]) string {
 	if found.ExternalName != "" {

@@ -10,7 +10,7 @@ import (
 // onto any other, so those are only reported.
 func Twins(kind *executors.Kind, policies Policies, state State, tagged []executors.Observation[executors.Fields]) (remove, report []executors.Observation[executors.Fields]) {
 	for _, twin := range tagged {
-		madeByUs := state.Intent.Doubted && drift.Tags(twin.State)[executors.IntentTag] == state.Intent.Token
+		madeByUs := state.Intent.Doubted && state.Intent.Token != "" && drift.Tags(twin.State)[executors.IntentTag] == state.Intent.Token
 		switch {
 		case twin.ID == state.ID:
 		case madeByUs && !kind.HoldsData && policies.Delete:
