@@ -71,6 +71,9 @@ func sameRecord(a, b storedRecord) bool {
 
 // Forget removes a tombstone, and with it the order of the events that led to it.
 func (s *Objects) Forget(ctx context.Context, tombstone *Record) error {
+	if !tombstone.loaded.Summary.Gone {
+		return fmt.Errorf("cannot forget %s, which has not been deleted", tombstone.Key)
+	}
 	return s.bucket.Forget(ctx, tombstone.Revision)
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -42,6 +43,12 @@ type Links struct {
 	Mentions []string `json:"mentions,omitempty"`
 	// Scope is where its cloud resource is, once there is one.
 	Scope Scope `json:"scope,omitzero"`
+}
+
+// cloneLinks keeps an edit in place from reaching the copy that a record is compared with.
+func (l Links) cloneLinks() Links {
+	l.Uses, l.Aliases, l.Mentions = slices.Clone(l.Uses), slices.Clone(l.Aliases), slices.Clone(l.Mentions)
+	return l
 }
 
 // Scope is a place in a cloud, and the way to it.
@@ -145,7 +152,7 @@ func (s storedRecord) object(revision uint64) (*object.Object, error) {
 }
 
 func decodeRecord(key Key, item Item[storedRecord]) (*Record, error) {
-	record := &Record{Key: key, Revision: item.Revision, Links: item.Value.Summary.Links, loaded: item.Value}
+	record := &Record{Key: key, Revision: item.Revision, Links: item.Value.Summary.cloneLinks(), loaded: item.Value}
 	if item.Revision == 0 {
 		return record, nil
 	}
@@ -167,7 +174,7 @@ func (r *Record) encode() (storedRecord, error) {
 	o := r.Object
 	stored := storedRecord{Summary: Summary{
 		Key: r.Key, UID: o.GetUID(), Generation: o.GetGeneration(), Labels: o.GetLabels(),
-		Deleting: object.Deleting(o), Links: r.Links,
+		Deleting: object.Deleting(o), Links: r.cloneLinks(),
 	}}
 	version := o.GetResourceVersion()
 	unstructured.RemoveNestedField(o.Object, "metadata", "resourceVersion")
