@@ -79,8 +79,11 @@ func (l *Loop) changed(change store.Change) {
 	if l.Owns(change.After) && l.role.Leases.Holds(ShardOf(change.After)) {
 		woken = append(woken, change.After.Key)
 	}
+	// A pass has no need to hear of its own write, unless that ends the object. If the object is
+	// new to this index, the pass was another replica's, and nothing else would wake it here.
+	firstOrLast := change.After.Gone || change.Before.Revision == 0
 	for _, key := range woken {
-		if key != change.Writer() || key == change.After.Key && change.After.Gone {
+		if key != change.Writer() || key == change.After.Key && firstOrLast {
 			l.wake(key, changed, change.Trace())
 		}
 	}
