@@ -6,6 +6,7 @@ package sandbox
 import (
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
 	"github.com/kedge/kedge/loadtest/sandbox/internal/aws"
@@ -22,16 +23,23 @@ type Options struct {
 	ProvisionTime time.Duration
 	// ReadLag is how long a new EC2 resource is neither found nor listed.
 	ReadLag time.Duration
+	// TagLag is how long the tagging API goes on showing a bucket or queue as it was before a
+	// change, or before its deletion.
+	TagLag time.Duration
 	// RateLimits throttles calls as AWS does, with each service's own code and status.
 	RateLimits bool
+	// Neighbour is the fraction, from 0 to 1, of every rate limit that another user of the
+	// account takes. It is served first and steadily, and is in none of the counts.
+	Neighbour float64
 	// PageSize, if positive, lowers every list's largest page.
 	PageSize int
-	// EventDelay is how long an audit event takes to reach the audit queue.
-	EventDelay time.Duration
+	// EventDelay is how long an audit event takes to reach the audit queue. If EventDelayMax is
+	// greater, each delay is drawn evenly from between the two, which shuffles the events.
+	EventDelay, EventDelayMax time.Duration
 	// EventLoss and EventRepeats are the chances, from 0 to 1, that an audit event is dropped
 	// and that it is delivered twice.
 	EventLoss, EventRepeats float64
-	// Seed fixes which events are lost or repeated. Resource ids stay random.
+	// Seed fixes which events are lost or repeated, and their delays. Resource ids stay random.
 	Seed uint64
 	// Now is the cloud's clock, time.Now by default. It must be safe for concurrent use.
 	Now func() time.Time
@@ -43,11 +51,14 @@ type Options struct {
 
 // Call describes one request to Options.Intercept.
 type Call struct {
-	// Service is ec2, rds, s3, sqs, route53, iam or sts. Region is us-east-1 for IAM and
-	// Route53. AccessKey is the caller's access key id, or the actor of an unsigned request.
+	// Service is ec2, rds, s3, sqs, route53, iam, sts or tagging. Region is us-east-1 for IAM
+	// and Route53. AccessKey is the caller's access key id, or the actor of an unsigned request.
 	Service, Operation, Region, AccessKey string
-	// Mutates is true for calls that ask for a change, other than reading the audit queue.
+	// Mutates is true for calls that ask for a change, other than dry runs and reading the audit queue.
 	Mutates bool
+	// Resources are what the call names: EC2 and zone ids; the names of RDS resources, buckets,
+	// queues and roles; records' names, in lower case with no final dot. Lists name none.
+	Resources []string
 }
 
 // Counts tallies the requests received so far, whether or not they succeeded.
@@ -62,17 +73,35 @@ type Counts struct {
 // Cloud is the sandbox's state and its HTTP handler. It is safe for concurrent use.
 type Cloud struct {
 	aws *aws.Server
+
+	mu      sync.Mutex
+	options Options
 }
 
 // New returns a cloud that holds only each region's default VPC and the audit queue.
 func New(options Options) *Cloud {
+	return &Cloud{aws: aws.New(options.config()), options: options}
+}
+
+// Adjust changes the options for the calls that follow. Seed and Now stay as they were.
+func (c *Cloud) Adjust(change func(*Options)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change(&c.options)
+	c.aws.Configure(c.options.config())
+}
+
+func (options Options) config() aws.Config {
 	config := aws.Config{
 		Latency:       options.Latency,
 		ProvisionTime: options.ProvisionTime,
 		ReadLag:       options.ReadLag,
+		TagLag:        options.TagLag,
+		Neighbour:     options.Neighbour,
 		RateLimits:    options.RateLimits,
 		PageSize:      options.PageSize,
 		EventDelay:    options.EventDelay,
+		EventDelayMax: options.EventDelayMax,
 		EventLoss:     options.EventLoss,
 		EventRepeats:  options.EventRepeats,
 		Seed:          options.Seed,
@@ -81,7 +110,7 @@ func New(options Options) *Cloud {
 	if options.Intercept != nil {
 		config.Intercept = func(call aws.Call, serve func()) { options.Intercept(Call(call), serve) }
 	}
-	return &Cloud{aws: aws.New(config)}
+	return config
 }
 
 // ServeHTTP answers one API request.
@@ -94,9 +123,11 @@ func (c *Cloud) Counts() Counts { return Counts(c.aws.Counts()) }
 // which would otherwise wait for them.
 func (c *Cloud) Close() { c.aws.Close() }
 
-// Do makes a Query-protocol call (ec2, rds, iam or sts) as the IAM user actor, and returns the
-// XML reply. A refusal is returned as an error that begins with its AWS code. The call raises an
-// audit event like any other, but is not delayed, throttled, intercepted or counted.
+// Do makes a call as the IAM user actor, and returns the reply: JSON for SQS and tagging, and XML
+// for the rest. EC2, RDS, IAM and STS take their Query parameters, and the other services their
+// input's fields in the same dotted form; docs/sandbox.md has examples. A refusal is returned as
+// an error that begins with its AWS code. The call raises an audit event like any other, but is
+// not delayed, throttled, intercepted or counted.
 func (c *Cloud) Do(actor, region, service, action string, params url.Values) ([]byte, error) {
 	return c.aws.Do(actor, region, service, action, params)
 }

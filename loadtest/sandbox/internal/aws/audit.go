@@ -48,8 +48,9 @@ type trailRecord struct {
 
 // audit reports a call on the audit queue, as reliably as the configuration allows.
 func (r *request) audit(result any, failure *apiError) {
-	// Both draws are always made, so that one setting does not shift the other's luck.
+	// Every draw is always made, so that one setting does not shift another's luck.
 	lost, repeated := r.feedLuck.Float64() < r.config.EventLoss, r.feedLuck.Float64() < r.config.EventRepeats
+	delay, repeatDelay := r.eventDelay(), r.eventDelay()
 	feed := r.regionNamed(homeRegion).queues[AuditQueue]
 	if lost || feed == nil {
 		return
@@ -60,10 +61,15 @@ func (r *request) audit(result any, failure *apiError) {
 		Version: "0", ID: newUUID(), DetailType: "AWS API Call via CloudTrail", Source: "aws." + r.service.name,
 		Account: account, Time: record.EventTime, Region: r.regionName, Resources: []string{}, Detail: record,
 	})
-	feed.push(string(body), r.time, r.config.EventDelay)
+	feed.push(string(body), r.time, delay)
 	if repeated {
-		feed.push(string(body), r.time, 2*r.config.EventDelay)
+		feed.push(string(body), r.time, delay+repeatDelay)
 	}
+}
+
+func (r *request) eventDelay() time.Duration {
+	spread := max(r.config.EventDelayMax-r.config.EventDelay, 0)
+	return r.config.EventDelay + time.Duration(r.feedLuck.Float64()*float64(spread))
 }
 
 func (r *request) trailRecord(result any, failure *apiError) trailRecord {

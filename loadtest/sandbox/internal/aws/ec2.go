@@ -3,9 +3,7 @@ package aws
 import (
 	"math"
 	"net/http"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -67,6 +65,8 @@ type ec2Row[T any] interface {
 	// filterValue returns what a filter is matched against, and whether the kind has that filter.
 	filterValue(name string) (string, bool)
 	notFound(id string) error
+	// idFilter names the filter that selects by the kind's own id.
+	idFilter() string
 }
 
 func (r *request) newEC2Resource(resourceType string, specifications []tagSpecification) (ec2Resource, error) {
@@ -101,11 +101,6 @@ type ec2ListInput struct {
 	NextToken  string
 }
 
-type ec2Filter struct {
-	Name  string
-	Value []string
-}
-
 func listEC2[T any, Row ec2Row[T]](r *request, rows table[T], ids []string, in ec2ListInput) ([]*T, string, error) {
 	size, err := r.pageSize(in.MaxResults, pageSizes{5, 1000, math.MaxInt, "InvalidParameterValue"})
 	if err != nil {
@@ -124,7 +119,14 @@ func listEC2[T any, Row ec2Row[T]](r *request, rows table[T], ids []string, in e
 		rows, size = named, len(named)
 	}
 	var tests []func(*T) bool
+	values := 0
 	for _, filter := range in.Filter {
+		if values += len(filter.Value); values > maxFilterValues {
+			return nil, "", refuse("FilterLimitExceeded", "The maximum number of filter values specified on a single call is %d", maxFilterValues)
+		}
+		if candidates, indexed := r.region.candidates(filter, Row(nil).idFilter()); indexed {
+			rows = rows.only(candidates)
+		}
 		test, err := compileFilter[T, Row](filter)
 		if err != nil {
 			return nil, "", err
@@ -134,37 +136,6 @@ func listEC2[T any, Row ec2Row[T]](r *request, rows table[T], ids []string, in e
 	return rows.page(in.NextToken, size, func(row *T) bool {
 		return r.sees(Row(row).common()) && !slices.ContainsFunc(tests, func(test func(*T) bool) bool { return !test(row) })
 	})
-}
-
-var filterWildcards = strings.NewReplacer(`\*`, ".*", `\?`, ".")
-
-func compileFilter[T any, Row ec2Row[T]](filter ec2Filter) (func(*T) bool, error) {
-	var alternatives []string
-	for _, value := range filter.Value {
-		alternatives = append(alternatives, filterWildcards.Replace(regexp.QuoteMeta(value)))
-	}
-	pattern, err := regexp.Compile("(?s)^(?:" + strings.Join(alternatives, "|") + ")$")
-	if err != nil {
-		return nil, badValue("The values of the filter '%s' are invalid", filter.Name)
-	}
-	if key, ok := strings.CutPrefix(filter.Name, "tag:"); ok {
-		return func(row *T) bool {
-			value, ok := tags(Row(row).common().Tags).lookup(key)
-			return ok && pattern.MatchString(value)
-		}, nil
-	}
-	if filter.Name == "tag-key" {
-		return func(row *T) bool {
-			return slices.ContainsFunc(Row(row).common().Tags, func(t tag) bool { return pattern.MatchString(t.Key) })
-		}, nil
-	}
-	if _, ok := Row(new(T)).filterValue(filter.Name); !ok {
-		return nil, badValue("The filter '%s' is invalid", filter.Name)
-	}
-	return func(row *T) bool {
-		value, _ := Row(row).filterValue(filter.Name)
-		return pattern.MatchString(value)
-	}, nil
 }
 
 // booleanAttribute is how EC2 passes a flag to and from its attribute calls.

@@ -221,6 +221,11 @@ func (d direction) authorize(r *request, in *rulesInput) (any, error) {
 		return nil, refuse("RulesPerSecurityGroupLimitExceeded", "The maximum number of rules per security group has been reached.")
 	}
 	group.rules[d] = all
+	for _, each := range added {
+		if each.peerKind == groupPeer {
+			r.region.groupsByPeer.add(each.peer, group.GroupId)
+		}
+	}
 	return done, nil
 }
 

@@ -20,6 +20,8 @@ type securityGroup struct {
 	rules [2][]rule
 }
 
+func (*securityGroup) idFilter() string { return "group-id" }
+
 func (*securityGroup) notFound(id string) error {
 	if !strings.HasPrefix(id, "sg-") {
 		return refuse("InvalidGroupId.Malformed", `Invalid id: "%s" (expecting "sg-...")`, id)
@@ -51,15 +53,14 @@ func (g *region) addSecurityGroup(v *vpc, name, description string, common ec2Re
 	if len(v.Ipv6Blocks) > 0 {
 		group.rules[egress] = append(group.rules[egress], rule{ruleKey: ruleKey{allTraffic, ipv6Peer, "::/0"}})
 	}
-	g.groups[id] = group
+	g.groups[id], v.groups[strings.ToLower(name)] = group, group
+	g.indexTags(id, nil, tags(common.Tags))
 	return group
 }
 
 func (g *region) groupNamed(vpcID, name string) *securityGroup {
-	for _, group := range g.groups {
-		if group.VpcId == vpcID && strings.EqualFold(group.GroupName, name) {
-			return group
-		}
+	if v := g.vpcs[vpcID]; v != nil {
+		return v.groups[strings.ToLower(name)]
 	}
 	return nil
 }
@@ -173,6 +174,7 @@ func deleteSecurityGroup(r *request, in *groupReference) (any, error) {
 		return nil, refuse("DependencyViolation", "resource %s has a dependent object", group.GroupId)
 	}
 	delete(r.region.groups, group.GroupId)
+	delete(r.region.vpcs[group.VpcId].groups, strings.ToLower(group.GroupName))
 	return struct {
 		ec2Done
 		GroupId string `xml:"groupId"`
@@ -181,15 +183,9 @@ func deleteSecurityGroup(r *request, in *groupReference) (any, error) {
 
 func (g *region) groupInUse(group *securityGroup) bool {
 	refers := func(each rule) bool { return each.peer == group.GroupId }
-	for _, other := range g.groups {
-		if other != group && (slices.ContainsFunc(other.rules[ingress], refers) || slices.ContainsFunc(other.rules[egress], refers)) {
-			return true
-		}
-	}
-	for _, db := range g.databases {
-		if slices.ContainsFunc(db.VpcSecurityGroups, func(m groupMembership) bool { return m.VpcSecurityGroupId == group.GroupId }) {
-			return true
-		}
-	}
-	return false
+	return g.databaseUsing(dependency{onSecurityGroup, group.GroupId}) != nil ||
+		slices.ContainsFunc(g.groupsByPeer[group.GroupId], func(id string) bool {
+			other := g.groups[id]
+			return other != nil && other != group && slices.ContainsFunc(slices.Concat(other.rules[:]...), refers)
+		})
 }

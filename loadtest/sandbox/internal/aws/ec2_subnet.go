@@ -35,6 +35,8 @@ type subnetDNSOptions struct {
 // reservedAddresses is how many addresses of each subnet AWS keeps.
 const reservedAddresses = 5
 
+func (*subnet) idFilter() string { return "subnet-id" }
+
 func (*subnet) notFound(id string) error {
 	return refuse("InvalidSubnetID.NotFound", "The subnet ID '%s' does not exist", id)
 }
@@ -71,31 +73,25 @@ func (g *region) addSubnet(v *vpc, block netip.Prefix, zone availabilityZone, co
 		s.Ipv6Native, s.AssignIpv6AddressOnCreation = true, true
 		s.DNSOptions = subnetDNSOptions{HostnameType: "resource-name", AAAARecord: true}
 	}
-	g.subnets[id] = s
+	g.subnets[id], v.subnets[id] = s, s
+	g.indexTags(id, nil, tags(common.Tags))
 	return s
 }
 
-func (g *region) subnetsOf(v *vpc) []*subnet {
-	var subnets []*subnet
-	for _, s := range g.subnets {
-		if s.VpcId == v.VpcId {
-			subnets = append(subnets, s)
+func (v *vpc) hasSubnetIn(block netip.Prefix) bool {
+	for _, s := range v.subnets {
+		if s.CidrBlock != nil && s.CidrBlock.Overlaps(block) || len(s.Ipv6Blocks) > 0 && s.Ipv6Blocks[0].Block.Overlaps(block) {
+			return true
 		}
 	}
-	return subnets
-}
-
-func (g *region) subnetOverlaps(v *vpc, block netip.Prefix) bool {
-	return slices.ContainsFunc(g.subnetsOf(v), func(s *subnet) bool {
-		return s.CidrBlock != nil && s.CidrBlock.Overlaps(block) || len(s.Ipv6Blocks) > 0 && s.Ipv6Blocks[0].Block.Overlaps(block)
-	})
+	return false
 }
 
 func (g *region) requireFreeBlock(v *vpc, block netip.Prefix) error {
 	if !v.covers(block) {
 		return refuse("InvalidSubnet.Range", "The CIDR '%s' is invalid.", block)
 	}
-	if g.subnetOverlaps(v, block) {
+	if v.hasSubnetIn(block) {
 		return refuse("InvalidSubnet.Conflict", "The CIDR '%s' conflicts with another subnet", block)
 	}
 	return nil
@@ -183,12 +179,16 @@ func deleteSubnet(r *request, in *struct{ SubnetId string }) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, db := range r.region.databases {
-		if db.livesIn(s) {
+	for _, group := range r.region.subnetGroupsBySubnet[s.SubnetId] {
+		if slices.ContainsFunc(r.region.databasesByDependency[dependency{onSubnetGroup, group}], func(id string) bool {
+			db := r.region.databasesByResourceID[id]
+			return db != nil && db.livesIn(s)
+		}) {
 			return nil, refuse("DependencyViolation", "The subnet '%s' has dependencies and cannot be deleted.", s.SubnetId)
 		}
 	}
 	delete(r.region.subnets, s.SubnetId)
+	delete(r.region.vpcs[s.VpcId].subnets, s.SubnetId)
 	return done, nil
 }
 

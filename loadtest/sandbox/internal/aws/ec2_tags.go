@@ -82,6 +82,7 @@ func createTags(r *request, in *struct {
 		}
 	}
 	for i, resource := range resources {
+		r.region.indexTags(in.ResourcesSet[i].ResourceId, tags(resource.Tags), in.TagSet)
 		resource.Tags = ec2Tags(merged[i])
 	}
 	return done, nil

@@ -3,7 +3,6 @@ package aws
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"net/netip"
 	"slices"
@@ -22,6 +21,9 @@ type vpc struct {
 	ec2Resource
 
 	dnsSupport, dnsHostnames, addressUsageMetrics bool
+	subnets                                       table[subnet]
+	// groups is keyed by name, in lower case.
+	groups table[securityGroup]
 }
 
 type blockState struct {
@@ -47,6 +49,8 @@ var (
 	disassociating = blockState{"disassociating"}
 )
 
+func (*vpc) idFilter() string { return "vpc-id" }
+
 func (*vpc) notFound(id string) error {
 	return refuse("InvalidVpcID.NotFound", "The vpc ID '%s' does not exist", id)
 }
@@ -70,11 +74,13 @@ func (g *region) addVpc(block netip.Prefix, common ec2Resource, withIpv6 bool) *
 		VpcId: ec2ID("vpc"), State: "available", CidrBlock: block, DhcpOptionsId: "dopt-0123456789abcdef0",
 		Ipv4Blocks:      []ipv4Association{{ec2ID("vpc-cidr-assoc"), block, associated}},
 		InstanceTenancy: "default", ec2Resource: common, dnsSupport: true,
+		subnets: table[subnet]{}, groups: table[securityGroup]{},
 	}
 	if withIpv6 {
 		v.Ipv6Blocks = []ipv6Association{g.amazonIpv6Block()}
 	}
 	g.vpcs[v.VpcId] = v
+	g.indexTags(v.VpcId, nil, tags(common.Tags))
 	common.Tags = nil
 	group := g.addSecurityGroup(v, defaultGroupName, "default VPC security group", common)
 	group.rules[ingress] = []rule{{ruleKey: ruleKey{ports: allTraffic, peerKind: groupPeer, peer: group.GroupId}}}
@@ -84,21 +90,14 @@ func (g *region) addVpc(block netip.Prefix, common ec2Resource, withIpv6 bool) *
 func (g *region) addDefaultVpc() {
 	common := ec2Resource{OwnerId: account}
 	v := g.addVpc(netip.MustParsePrefix("172.31.0.0/16"), common, false)
-	v.IsDefault, v.dnsHostnames = true, true
+	v.IsDefault, v.dnsHostnames, g.defaultVpcID = true, true, v.VpcId
 	for i, zone := range g.availabilityZones() {
 		s := g.addSubnet(v, netip.MustParsePrefix(fmt.Sprintf("172.31.%d.0/20", 16*i)), zone, common)
 		s.DefaultForAz, s.MapPublicIpOnLaunch = true, true
 	}
 }
 
-func (g *region) defaultVpc() *vpc {
-	for _, v := range g.vpcs {
-		if v.IsDefault {
-			return v
-		}
-	}
-	return nil
-}
+func (g *region) defaultVpc() *vpc { return g.vpcs[g.defaultVpcID] }
 
 func (g *region) amazonIpv6Block() ipv6Association {
 	block := netip.MustParsePrefix(fmt.Sprintf("2600:1f18:%x:%x00::/56", rand.IntN(1<<16), rand.IntN(1<<8)))
@@ -161,14 +160,10 @@ func deleteVpc(r *request, in *struct{ VpcId string }) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	inUse := len(r.region.subnetsOf(v)) > 0
-	for _, group := range r.region.groups {
-		inUse = inUse || group.VpcId == v.VpcId && group.GroupName != defaultGroupName
-	}
-	if inUse {
+	if len(v.subnets) > 0 || len(v.groups) > 1 {
 		return nil, refuse("DependencyViolation", "The vpc '%s' has dependencies and cannot be deleted.", v.VpcId)
 	}
-	maps.DeleteFunc(r.region.groups, func(_ string, group *securityGroup) bool { return group.VpcId == v.VpcId })
+	delete(r.region.groups, v.groups[defaultGroupName].GroupId)
 	delete(r.region.vpcs, v.VpcId)
 	return done, nil
 }
@@ -289,7 +284,7 @@ func disassociateVpcCidrBlock(r *request, in *struct{ AssociationId string }) (a
 }
 
 func (g *region) requireUnusedBlock(v *vpc, block netip.Prefix) error {
-	if g.subnetOverlaps(v, block) {
+	if v.hasSubnetIn(block) {
 		return refuse("InvalidCidrBlock.InUse", "The vpc %s currently has a subnet within CIDR block %s", v.VpcId, block)
 	}
 	return nil

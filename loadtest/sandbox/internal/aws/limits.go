@@ -52,7 +52,7 @@ func (r *request) route53Limits() []limit {
 
 // throttle charges every bucket that the call draws on, or none.
 func (r *request) throttle() error {
-	if !r.config.RateLimits || r.unmetered {
+	if !r.config.RateLimits || r.inProcess {
 		return nil
 	}
 	limits := r.limits()
@@ -68,10 +68,21 @@ func (r *request) throttle() error {
 	return nil
 }
 
-func (r *request) limiter(l limit) *rate.Limiter {
+// limiter is a token bucket, with the rate at which it refills when there is no neighbour.
+type limiter struct {
+	*rate.Limiter
+	refill rate.Limit
+}
+
+func (r *request) limiter(l limit) *limiter {
 	key := r.service.name + "/" + r.regionName + "/" + l.bucket
 	if r.limiters[key] == nil {
-		r.limiters[key] = rate.NewLimiter(l.refill, l.burst)
+		r.limiters[key] = &limiter{rate.NewLimiter(r.besideNeighbour(l.refill), l.burst), l.refill}
 	}
 	return r.limiters[key]
+}
+
+// besideNeighbour returns what is left of a refill by a neighbour who takes tokens as they come.
+func (s *Server) besideNeighbour(refill rate.Limit) rate.Limit {
+	return refill * rate.Limit(1-min(max(s.config.Neighbour, 0), 1))
 }

@@ -25,13 +25,7 @@ func (t table[T]) page(token string, size int, keep func(*T) bool) (rows []*T, n
 	if !ok {
 		return nil, "", badValue("The pagination token '%s' is not valid.", token)
 	}
-	var keys []string
-	for key, row := range t {
-		if key >= from && (keep == nil || keep(row)) {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
+	keys := t.lowestKeys(from, min(size, len(t))+1, keep)
 	if len(keys) > size {
 		keys, next = keys[:size], base64.RawURLEncoding.EncodeToString([]byte(pageTokenPrefix+keys[size]))
 	}
@@ -39,6 +33,34 @@ func (t table[T]) page(token string, size int, keep func(*T) bool) (rows []*T, n
 		rows = append(rows, t[key])
 	}
 	return rows, next, nil
+}
+
+// lowestKeys returns, in order, at least the first n accepted keys, without sorting the rest.
+func (t table[T]) lowestKeys(from string, n int, keep func(*T) bool) []string {
+	var keys []string
+	var ceiling string
+	for key, row := range t {
+		if key < from || ceiling != "" && key > ceiling || keep != nil && !keep(row) {
+			continue
+		}
+		if keys = append(keys, key); len(keys) == 2*n {
+			slices.Sort(keys)
+			keys, ceiling = keys[:n], keys[n-1]
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// only returns the rows that have one of the keys.
+func (t table[T]) only(keys []string) table[T] {
+	rows := table[T]{}
+	for _, key := range keys {
+		if row := t[key]; row != nil {
+			rows[key] = row
+		}
+	}
+	return rows
 }
 
 const pageTokenPrefix = "from:"

@@ -92,6 +92,10 @@ func (n *paramNode) fill(target reflect.Value) error {
 				return err
 			}
 		}
+	case reflect.Map:
+		entries := map[string]string{}
+		n.flatten("", entries)
+		target.Set(reflect.ValueOf(entries))
 	case reflect.Int:
 		number, err := strconv.ParseInt(n.value, 10, 32)
 		if err != nil {
@@ -108,6 +112,16 @@ func (n *paramNode) fill(target reflect.Value) error {
 		target.SetString(n.value)
 	}
 	return nil
+}
+
+// flatten gathers the values below the node by their dotted paths, since a key may hold dots.
+func (n *paramNode) flatten(prefix string, entries map[string]string) {
+	for name, child := range n.children {
+		if child.value != "" || child.children == nil {
+			entries[prefix+name] = child.value
+		}
+		child.flatten(prefix+name+".", entries)
+	}
 }
 
 func (n *paramNode) fillStruct(target reflect.Value) error {

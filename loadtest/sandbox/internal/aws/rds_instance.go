@@ -2,6 +2,7 @@ package aws
 
 import (
 	"slices"
+	"sort"
 	"strings"
 	"time"
 )
@@ -84,19 +85,31 @@ func (g *region) findDatabase(name string) (*dbInstance, error) {
 	return nil, notFound("DBInstanceNotFound", "DBInstance %s not found.", name)
 }
 
+// transition is when an instance, known by its resource id, is due to stop being busy.
+type transition struct {
+	resourceID string
+	due        time.Time
+}
+
 func (r *request) beginTransition(db *dbInstance, status string) {
 	db.DBInstanceStatus, db.busyUntil = status, r.time.Add(r.config.ProvisionTime)
+	g := r.region
+	at := sort.Search(len(g.transitions), func(i int) bool { return g.transitions[i].due.After(db.busyUntil) })
+	g.transitions = slices.Insert(g.transitions, at, transition{db.DbiResourceId, db.busyUntil})
 }
 
 // settleDatabases finishes the transitions that are due. Doing so at the start of each call needs
 // no timers, and so works with any clock.
 func (g *region) settleDatabases(now time.Time) {
-	for name, db := range g.databases {
-		if db.DBInstanceStatus == dbAvailable || now.Before(db.busyUntil) {
+	for ; len(g.transitions) > 0 && !now.Before(g.transitions[0].due); g.transitions = g.transitions[1:] {
+		// A deletion may have overtaken the transition.
+		db := g.databasesByResourceID[g.transitions[0].resourceID]
+		if db == nil || db.DBInstanceStatus == dbAvailable || now.Before(db.busyUntil) {
 			continue
 		}
-		delete(g.databases, name)
+		delete(g.databases, db.DBInstanceIdentifier)
 		if db.DBInstanceStatus == dbDeleting {
+			delete(g.databasesByResourceID, db.DbiResourceId)
 			continue
 		}
 		if db.InstanceCreateTime == nil {
@@ -121,16 +134,28 @@ type rdsFilter struct {
 	Values []string `query:"Values.Value"`
 }
 
-func (f rdsFilter) accepts(db *dbInstance) bool {
-	return slices.ContainsFunc(f.Values, func(value string) bool {
-		switch f.Name {
-		case "db-instance-id":
-			return strings.EqualFold(value, db.DBInstanceIdentifier) || value == db.DBInstanceArn
-		case "dbi-resource-id":
-			return value == db.DbiResourceId
+// filterDatabases returns the rows that the filter accepts.
+func (g *region) filterDatabases(rows table[dbInstance], filter rdsFilter) (table[dbInstance], error) {
+	var names []string
+	switch filter.Name {
+	case "db-instance-id":
+		for _, value := range filter.Values {
+			names = append(names, strings.ToLower(strings.TrimPrefix(value, g.arn("rds", "db:"))))
 		}
-		return value == db.Engine
-	})
+	case "dbi-resource-id":
+		for _, db := range g.databasesByResourceID.only(filter.Values) {
+			names = append(names, db.DBInstanceIdentifier)
+		}
+	case "engine":
+		for _, db := range rows {
+			if slices.Contains(filter.Values, db.Engine) {
+				names = append(names, db.DBInstanceIdentifier)
+			}
+		}
+	default:
+		return nil, badValue("Unrecognized filter name: %s", filter.Name)
+	}
+	return rows.only(names), nil
 }
 
 func describeDBInstances(r *request, in *struct {
@@ -138,18 +163,21 @@ func describeDBInstances(r *request, in *struct {
 	Filters              []rdsFilter `query:"Filters.Filter"`
 	rdsListInput
 }) (any, error) {
-	for _, filter := range in.Filters {
-		if filter.Name != "db-instance-id" && filter.Name != "dbi-resource-id" && filter.Name != "engine" {
-			return nil, badValue("Unrecognized filter name: %s", filter.Name)
+	filters := in.Filters
+	if in.DBInstanceIdentifier != "" {
+		if _, err := r.region.findDatabase(in.DBInstanceIdentifier); err != nil {
+			return nil, err
+		}
+		filters = append([]rdsFilter{{"db-instance-id", []string{in.DBInstanceIdentifier}}}, filters...)
+	}
+	rows := r.region.databases
+	for _, filter := range filters {
+		var err error
+		if rows, err = r.region.filterDatabases(rows, filter); err != nil {
+			return nil, err
 		}
 	}
-	rows, err := narrow(r.region.databases, in.DBInstanceIdentifier, r.region.findDatabase)
-	if err != nil {
-		return nil, err
-	}
-	databases, marker, err := pageRDS(r, rows, in.rdsListInput, func(db *dbInstance) bool {
-		return !slices.ContainsFunc(in.Filters, func(filter rdsFilter) bool { return !filter.accepts(db) })
-	})
+	databases, marker, err := pageRDS(r, rows, in.rdsListInput, nil)
 	return struct {
 		DBInstances []*dbInstance `xml:"DBInstances>DBInstance"`
 		Marker      string        `xml:",omitempty"`

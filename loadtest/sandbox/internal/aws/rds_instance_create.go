@@ -39,7 +39,8 @@ func createDBInstance(r *request, in *createDBInstanceInput) (any, error) {
 	}
 	db.derivePerformance()
 	r.beginTransition(db, dbCreating)
-	g.databases[db.DBInstanceIdentifier] = db
+	g.databases[db.DBInstanceIdentifier], g.databasesByResourceID[db.DbiResourceId] = db, db
+	g.indexDependencies(db, nil)
 	return dbInstanceResult{db}, nil
 }
 
@@ -47,12 +48,7 @@ var errDatabaseExists = refuse("DBInstanceAlreadyExists", "DB instance already e
 
 // nameTaken counts the names that instances are waiting to be renamed to.
 func (g *region) nameTaken(name string) bool {
-	for _, db := range g.databases {
-		if db.DBInstanceIdentifier == name || valueOr(db.PendingModifiedValues.DBInstanceIdentifier, "") == name {
-			return true
-		}
-	}
-	return false
+	return g.databases[name] != nil || g.databaseUsing(dependency{onName, name}) != nil
 }
 
 // newDatabase fills in what is fixed at creation, and RDS's defaults for the rest.

@@ -58,6 +58,7 @@ func modifyDBInstance(r *request, in *modifyDBInstanceInput) (any, error) {
 	if next.applying || next.port != db.port || in.MasterUserPassword != nil {
 		r.beginTransition(&next, dbModifying)
 	}
+	g.indexDependencies(&next, db.dependencies())
 	*db = next
 	return dbInstanceResult{db}, nil
 }

@@ -190,11 +190,9 @@ func deleteDBParameterGroup(r *request, in *struct{ DBParameterGroupName string 
 	if err != nil {
 		return nil, err
 	}
-	for _, db := range r.region.databases {
-		if db.DBParameterGroups[0].DBParameterGroupName == group.DBParameterGroupName {
-			return nil, refuse("InvalidDBParameterGroupState", "One or more database instances are still members of this parameter group %s, so the group cannot be deleted",
-				group.DBParameterGroupName)
-		}
+	if r.region.databaseUsing(dependency{onParameterGroup, group.DBParameterGroupName}) != nil {
+		return nil, refuse("InvalidDBParameterGroupState", "One or more database instances are still members of this parameter group %s, so the group cannot be deleted",
+			group.DBParameterGroupName)
 	}
 	delete(r.region.parameterGroups, group.DBParameterGroupName)
 	return nil, nil

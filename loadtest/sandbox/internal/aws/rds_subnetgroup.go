@@ -44,7 +44,7 @@ func (g *region) subnetGroupOrDefault(name string) (*dbSubnetGroup, error) {
 		return nil, refuse("InvalidSubnet", "No default subnet detected in VPC. Please specify a DB subnet group.")
 	}
 	var ids []string
-	for _, s := range g.subnetsOf(v) {
+	for _, s := range v.subnets.sorted() {
 		if s.DefaultForAz {
 			ids = append(ids, s.SubnetId)
 		}
@@ -84,6 +84,9 @@ func (g *region) setSubnets(group *dbSubnetGroup, ids []string) error {
 		return refuse("DBSubnetGroupDoesNotCoverEnoughAZs", "The DB subnet group doesn't meet Availability Zone (AZ) coverage requirement. Add subnets to cover at least 2 AZs.")
 	}
 	group.VpcId, group.Subnets = vpcID, members
+	for _, id := range ids {
+		g.subnetGroupsBySubnet.add(id, group.DBSubnetGroupName)
+	}
 	return nil
 }
 
@@ -141,11 +144,9 @@ func deleteDBSubnetGroup(r *request, in *struct{ DBSubnetGroupName string }) (an
 	if err != nil {
 		return nil, err
 	}
-	for _, db := range r.region.databases {
-		if db.DBSubnetGroup == group || valueOr(db.PendingModifiedValues.DBSubnetGroupName, "") == group.DBSubnetGroupName {
-			return nil, refuse("InvalidDBSubnetGroupStateFault", "Cannot delete the subnet group '%s' because at least one database instance: %s is still using it.",
-				group.DBSubnetGroupName, db.DBInstanceIdentifier)
-		}
+	if db := r.region.databaseUsing(dependency{onSubnetGroup, group.DBSubnetGroupName}); db != nil {
+		return nil, refuse("InvalidDBSubnetGroupStateFault", "Cannot delete the subnet group '%s' because at least one database instance: %s is still using it.",
+			group.DBSubnetGroupName, db.DBInstanceIdentifier)
 	}
 	delete(r.region.subnetGroups, group.DBSubnetGroupName)
 	return nil, nil

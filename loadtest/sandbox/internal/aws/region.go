@@ -18,6 +18,11 @@ type region struct {
 	parameterGroups table[dbParameterGroup]
 	queues          table[queue]
 	queueDeletions  map[string]time.Time
+	staleTags       map[string]staleTags
+	defaultVpcID    string
+	// transitions are the instances that are busy, soonest done first.
+	transitions []transition
+	indexes
 }
 
 func (s *Server) regionNamed(name string) *region {
@@ -27,6 +32,7 @@ func (s *Server) regionNamed(name string) *region {
 			databases: table[dbInstance]{}, snapshots: table[dbSnapshot]{},
 			subnetGroups: table[dbSubnetGroup]{}, parameterGroups: table[dbParameterGroup]{},
 			queues: table[queue]{}, queueDeletions: map[string]time.Time{},
+			staleTags: map[string]staleTags{}, indexes: newIndexes(),
 		}
 		g.addDefaultVpc()
 		s.regions[name] = g

@@ -27,7 +27,8 @@ type request struct {
 	params    url.Values
 	body      []byte
 	readsFeed bool
-	unmetered bool
+	// inProcess calls are unmetered, and have params in place of a body.
+	inProcess bool
 
 	*Server
 	region      *region
@@ -133,7 +134,7 @@ func (r *request) run() (any, error) {
 		return nil, refuse("InvalidAction", "The sandbox does not implement the %s operation %q.", r.service.name, r.action)
 	}
 	r.input, r.replyHeader = operation.newInput(), http.Header{}
-	if err := r.service.protocol.decode(r, r.input); err != nil {
+	if err := r.decode(r.input); err != nil {
 		return nil, err
 	}
 	if err := r.throttle(); err != nil {
@@ -142,7 +143,15 @@ func (r *request) run() (any, error) {
 	if r.isDryRun() {
 		return nil, failWith(http.StatusPreconditionFailed, "DryRunOperation", "Request would have succeeded, but DryRun flag is set.")
 	}
+	r.holdBackTags()
 	return operation.handle(r, r.input)
+}
+
+func (r *request) decode(input any) error {
+	if r.inProcess {
+		return decodeParams(r.params, input)
+	}
+	return r.service.protocol.decode(r, input)
 }
 
 // timestamp is the time of the call, as precise as AWS reports it.

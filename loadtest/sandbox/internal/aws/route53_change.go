@@ -2,8 +2,11 @@ package aws
 
 import "slices"
 
-// maxChanges bounds the weight of one batch.
-const maxChanges = 1000
+// One batch holds at most this many values, with this many characters. An UPSERT counts twice.
+const (
+	maxChanges    = 1000
+	maxCharacters = 32000
+)
 
 type changeRecordSetsInput struct {
 	HostedZoneId string `query:"Id"`
@@ -29,47 +32,80 @@ func (in *changeRecordSetsInput) weight() int {
 	return weight
 }
 
-// changeResourceRecordSets works on a copy of the zone, so that a batch lands whole or not at all.
+func (in *changeRecordSetsInput) size() (values, characters int) {
+	for _, change := range in.ChangeBatch.Changes {
+		times := 1
+		if change.Action == "UPSERT" {
+			times = 2
+		}
+		values += times * max(len(change.ResourceRecordSet.ResourceRecords), 1)
+		for _, record := range change.ResourceRecordSet.ResourceRecords {
+			characters += times * len(record.Value)
+		}
+	}
+	return values, characters
+}
+
 func changeResourceRecordSets(r *request, in *changeRecordSetsInput) (any, error) {
 	z, err := r.findZone(in.HostedZoneId)
-	switch {
+	switch values, characters := in.size(); {
 	case err != nil:
 		return nil, err
-	case in.weight() == 0:
+	case values == 0:
 		return nil, refuse("InvalidInput", "A change batch must hold at least one change.")
-	case in.weight() > maxChanges:
+	case values > maxChanges:
 		return nil, badBatch("Number of records limit of %d exceeded.", maxChanges)
+	case characters > maxCharacters:
+		return nil, badBatch("RDATA character limit of %d exceeded.", maxCharacters)
 	}
-	records := slices.Clone(z.records)
+	undo, err := z.apply(in.ChangeBatch.Changes)
+	if err == nil {
+		return r.newChange(), nil
+	}
+	// A batch lands whole or not at all.
+	for _, change := range slices.Backward(undo) {
+		records, _ := applyChange(z.records, change.Action, &change.ResourceRecordSet) // It reverses a change that was made.
+		z.setRecords(records)
+	}
+	return nil, err
+}
+
+// apply makes changes up to the first fault, and returns the opposite of each that it made.
+func (z *hostedZone) apply(changes []recordChange) (undo []recordChange, err error) {
 	var written []*recordSet
-	for _, change := range in.ChangeBatch.Changes {
+	for _, change := range changes {
 		set := change.ResourceRecordSet.stored()
 		if err := set.check(z.Name); err != nil {
-			return nil, err
+			return undo, err
 		}
-		if records, err = applyChange(records, change.Action, set); err != nil {
-			return nil, err
+		opposite := recordChange{"DELETE", *set}
+		if i, found := slices.BinarySearchFunc(z.records, set, compareRecords); found {
+			opposite = recordChange{"UPSERT", *z.records[i]}
 		}
-		if change.Action == "DELETE" {
+		records, err := applyChange(z.records, change.Action, set)
+		if err != nil {
+			return undo, err
+		}
+		z.setRecords(records)
+		if undo = append(undo, opposite); change.Action == "DELETE" {
 			continue
 		}
 		if slices.ContainsFunc(written, func(earlier *recordSet) bool { return compareRecords(earlier, set) == 0 }) {
-			return nil, badBatch("The request contains an invalid set of changes for a resource record set %s", set.label())
+			return undo, badBatch("The request contains an invalid set of changes for a resource record set %s", set.label())
 		}
 		written = append(written, set)
 	}
 	for _, set := range written {
-		if err := checkNeighbours(records, set); err != nil {
-			return nil, err
+		if err := checkNeighbours(z.records, set); err != nil {
+			return undo, err
 		}
 	}
 	for _, required := range apexRecords(z.Name) {
-		if _, found := slices.BinarySearchFunc(records, required, compareRecords); !found {
-			return nil, badBatch("A HostedZone must contain an %s record for the zone itself.", required.Type)
+		if _, found := slices.BinarySearchFunc(z.records, required, compareRecords); !found {
+			return undo, badBatch("A HostedZone must contain an %s record for the zone itself.", required.Type)
 		}
 	}
-	z.setRecords(records)
-	return r.newChange(), nil
+	return undo, nil
 }
 
 func applyChange(records []*recordSet, action string, set *recordSet) ([]*recordSet, error) {

@@ -182,7 +182,7 @@ func deleteBucketTagging(r *request, in *bucketInput) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.tags = nil
+	b.tags = b.tags[:0:0] // The tagging API tells "once tagged" from "never tagged".
 	return nil, nil
 }
 

@@ -6,6 +6,7 @@
 package aws
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -14,8 +15,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
 const (
@@ -26,19 +25,21 @@ const (
 
 // Config mirrors sandbox.Options, which documents it.
 type Config struct {
-	Latency, ProvisionTime, ReadLag, EventDelay time.Duration
-	RateLimits                                  bool
-	PageSize                                    int
-	EventLoss, EventRepeats                     float64
-	Seed                                        uint64
-	Now                                         func() time.Time
-	Intercept                                   func(call Call, serve func())
+	Latency, ProvisionTime, ReadLag, TagLag time.Duration
+	EventDelay, EventDelayMax               time.Duration
+	RateLimits                              bool
+	PageSize                                int
+	Neighbour, EventLoss, EventRepeats      float64
+	Seed                                    uint64
+	Now                                     func() time.Time
+	Intercept                               func(call Call, serve func())
 }
 
 // Call mirrors sandbox.Call.
 type Call struct {
 	Service, Operation, Region, AccessKey string
 	Mutates                               bool
+	Resources                             []string
 }
 
 // Counts mirrors sandbox.Counts.
@@ -49,13 +50,14 @@ type Counts struct {
 
 // Server holds the account and answers requests about it.
 type Server struct {
-	config    Config
+	clock     func() time.Time
 	closed    chan struct{}
 	closeOnce sync.Once
 
 	mu       sync.Mutex
+	config   Config
 	counts   Counts
-	limiters map[string]*rate.Limiter
+	limiters map[string]*limiter
 	feedLuck *rand.Rand
 	regions  map[string]*region
 	buckets  table[bucket]
@@ -69,9 +71,10 @@ type Server struct {
 func New(config Config) *Server {
 	s := &Server{
 		config:         config,
+		clock:          config.Now,
 		closed:         make(chan struct{}),
 		counts:         Counts{Calls: map[string]int{}},
-		limiters:       map[string]*rate.Limiter{},
+		limiters:       map[string]*limiter{},
 		feedLuck:       rand.New(rand.NewPCG(config.Seed, 0)),
 		regions:        map[string]*region{},
 		buckets:        table[bucket]{},
@@ -90,19 +93,19 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, httpRequest *http.Request) {
 		r.service.protocol.encodeError(r, asAPIError(err)).send(w, r)
 		return
 	}
-	s.count(r)
+	config := s.admit(r)
 	// A caller that gives up does not stop its call from landing, so this ignores the context.
-	time.Sleep(s.config.Latency)
+	time.Sleep(config.Latency)
 
 	var served atomic.Pointer[reply]
 	serve := sync.OnceFunc(func() {
 		answer, _ := s.serve(r)
 		served.Store(answer)
 	})
-	if s.config.Intercept == nil {
+	if config.Intercept == nil {
 		serve()
 	} else {
-		s.config.Intercept(Call{r.service.name, r.action, r.regionName, r.caller.AccessKeyID, r.mutates()}, serve)
+		config.Intercept(Call{r.service.name, r.action, r.regionName, r.caller.AccessKeyID, r.mutates(), r.subjects()}, serve)
 	}
 	answer := served.Load()
 	if answer == nil {
@@ -111,15 +114,15 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, httpRequest *http.Request) {
 	answer.send(w, r)
 }
 
-// Do makes an unmetered Query call in process.
+// Do makes an unmetered call in process.
 func (s *Server) Do(actor, region, serviceName, action string, params url.Values) ([]byte, error) {
 	service := services[serviceName]
-	if service == nil || service.version == "" {
-		return nil, fmt.Errorf("service %q does not speak the Query protocol: use ec2, rds, iam or sts", serviceName)
+	if service == nil {
+		return nil, fmt.Errorf("the sandbox does not serve %q", serviceName)
 	}
 	r := &request{
 		id: newUUID(), action: action, params: params, caller: userIdentity(actor),
-		userAgent: "kedge-sandbox", sourceIP: "127.0.0.1", unmetered: true,
+		userAgent: "kedge-sandbox", sourceIP: "127.0.0.1", inProcess: true, ctx: context.Background(),
 	}
 	r.address(service, region)
 	answer, failure := s.serve(r)
@@ -127,6 +130,16 @@ func (s *Server) Do(actor, region, serviceName, action string, params url.Values
 		return nil, failure
 	}
 	return answer.body, nil
+}
+
+// Configure replaces the configuration, bar the seed and the clock.
+func (s *Server) Configure(config Config) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.config = config
+	for _, b := range s.limiters {
+		b.SetLimitAt(s.now(), s.besideNeighbour(b.refill))
+	}
 }
 
 // Counts returns a copy of the tallies.
@@ -142,23 +155,25 @@ func (s *Server) Counts() Counts {
 func (s *Server) Close() { s.closeOnce.Do(func() { close(s.closed) }) }
 
 func (s *Server) now() time.Time {
-	if s.config.Now != nil {
-		return s.config.Now().UTC()
+	if s.clock != nil {
+		return s.clock().UTC()
 	}
 	return time.Now().UTC()
 }
 
-func (s *Server) count(r *request) {
+// admit counts a call, and returns the configuration that it arrived under.
+func (s *Server) admit(r *request) Config {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if r.readsFeed {
 		s.counts.FeedCalls++
-		return
+		return s.config
 	}
 	s.counts.Calls[r.service.name+":"+r.action]++
 	if r.mutates() {
 		s.counts.Mutations++
 	}
+	return s.config
 }
 
 // serve applies a call. Replies point into live state, so they are encoded under the lock too.

@@ -13,7 +13,7 @@ type service struct {
 
 var services = map[string]*service{
 	"ec2": ec2Service, "iam": iamService, "rds": rdsService, "route53": route53Service,
-	"s3": s3Service, "sqs": sqsService, "sts": stsService,
+	"s3": s3Service, "sqs": sqsService, "sts": stsService, "tagging": taggingService,
 }
 
 // effect decides how an operation is counted, limited and audited. Operations on data (messages

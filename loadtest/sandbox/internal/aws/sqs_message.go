@@ -144,7 +144,7 @@ func (r *request) poll(q *queue, most int, patience time.Duration) []*message {
 		if len(messages) > 0 || left <= 0 {
 			return messages
 		}
-		if r.config.Now != nil {
+		if r.clock != nil {
 			wait = min(wait, clockCheck)
 		}
 		if !r.waitUnlocked(q.changed, wait) {
