@@ -89,3 +89,10 @@ func (r *Record) Add(changes []Change) {
 		r.Fields = append(r.Fields, change)
 	}
 }
+
+// Among returns the changes that are of a field which one of the others is of too.
+func Among(changes, others []Change) []Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(change Change) bool {
+		return !slices.ContainsFunc(others, func(other Change) bool { return other.Field == change.Field })
+	})
+}

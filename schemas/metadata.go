@@ -44,9 +44,38 @@ func checkMetadata(kind *Kind, o *object.Object, found *findings) {
 		}
 		meta.Name = "generated"
 	}
+	if kind.Class == Claim && len(meta.Name) > object.MaxLabel {
+		found.fail(fieldpath.Of("metadata", "name"), "is put in a label of all that the claim makes; shorten it to %d characters", object.MaxLabel)
+	}
+	warnOfMisplaced(meta, found)
 	validName := validation.NameIsDNSSubdomain
 	if kind.GroupKind() == namespaceKind {
 		validName = validation.ValidateNamespaceName
 	}
 	found.adopt(validation.ValidateObjectMeta(&meta, meta.Namespace != "", validName, field.NewPath("metadata")))
+}
+
+// warnOfMisplaced catches the slips that would make a new resource in place of adopting one, or
+// change one that was meant to be paused.
+func warnOfMisplaced(meta metav1.ObjectMeta, found *findings) {
+	steering := []string{object.ExternalNameAnnotation, object.PausedAnnotation}
+	meant := func(key string) string {
+		for _, known := range steering {
+			_, want, _ := strings.Cut(known, "/")
+			if domain, name, _ := strings.Cut(key, "/"); strings.HasPrefix(domain, "cross") && shape.Nearest(name, []string{want}) != "" {
+				return known
+			}
+		}
+		return ""
+	}
+	for key := range meta.Annotations {
+		if known := meant(key); known != "" && known != key {
+			found.warn(fieldpath.Of("metadata", "annotations", key), "has no effect; did you mean %s?", known)
+		}
+	}
+	for key := range meta.Labels {
+		if known := meant(key); known != "" {
+			found.warn(fieldpath.Of("metadata", "labels", key), "has no effect as a label; did you mean the annotation %s?", known)
+		}
+	}
 }

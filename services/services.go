@@ -22,6 +22,8 @@ const flushTimeout = 3 * time.Second
 type Server struct {
 	// APIURL is the HTTPS API's address. It is empty where intake does not run.
 	APIURL string
+	// InstallationID is the store's. With it, the same manifests find their resources if the store is lost.
+	InstallationID string
 	// NATS is how to reach the NATS server.
 	NATS NATSContext
 
@@ -67,6 +69,7 @@ func (s *Server) start() error {
 	if err := s.openPlatform(telemetry.Tracer(tracing)); err != nil {
 		return err
 	}
+	s.InstallationID = s.platform.Installation.ID
 	if err := s.startRoles(); err != nil {
 		return err
 	}

@@ -17,7 +17,8 @@ import (
 const (
 	defaultConsistency = 15 * time.Second
 	// seenConsistency is how long after a write a resource that reads have already found may
-	// seem to be missing.
+	// seem to be missing. It applies only where a wrong guess is harmless: a second create under
+	// the same name is refused.
 	seenConsistency = 10 * time.Second
 )
 
@@ -84,7 +85,7 @@ func Plan(f Facts) Step {
 	case f.Found == nil:
 		return planMissing(f)
 	case f.Replaced():
-		return f.leaveAlone("now belongs to a resource that this object did not make")
+		return f.leaveAlone("now belongs to a resource that this object did not make", "delete this object, which will not touch it, and declare it again")
 	case f.Deleting:
 		return planDeletion(f)
 	default:
@@ -145,7 +146,8 @@ func planUnbound(f Facts) Step {
 	case f.State.Named != "", f.Kind.Overwrites(f.Want):
 		return Step{Action: Adopt}
 	}
-	return f.leaveAlone("already exists and was not made by this object")
+	return f.leaveAlone("already exists and was not made by this object",
+		"choose another name, or adopt it with the annotation "+object.ExternalNameAnnotation+": "+f.Found.ID)
 }
 
 // letGoOfStranger ends the deletion of an object whose name leads to someone else's resource. Just
@@ -157,12 +159,11 @@ func (f Facts) letGoOfStranger() Step {
 	return Step{Action: Release}
 }
 
-func (f Facts) leaveAlone(why string) Step {
+func (f Facts) leaveAlone(why, advice string) Step {
 	if f.Deleting {
 		return f.letGoOfStranger()
 	}
-	return Step{Action: Fail, Message: fmt.Sprintf("%q %s, so it is left alone; choose another name, or adopt it with the annotation %s: %s",
-		f.Found.ID, why, object.ExternalNameAnnotation, f.Found.ID)}
+	return Step{Action: Fail, Message: fmt.Sprintf("%q %s, so it is left alone; %s", f.Found.ID, why, advice)}
 }
 
 // Replaced reports whether the name of a resource that kedge made has passed to another one.
@@ -253,13 +254,18 @@ func (f Facts) unlessJustSent(step Step) Step {
 
 func (f Facts) readsMayLag() bool {
 	window := f.consistency()
-	if f.State.Seen && !f.State.Fresh {
+	if f.State.Seen && !f.State.Fresh && f.Kind.Find == nil && !f.Deleting {
 		window = min(window, seenConsistency)
 	}
 	return f.Now.Sub(f.State.Write.At) < window
 }
 
-func (f Facts) consistency() time.Duration { return cmp.Or(f.Kind.Consistency, defaultConsistency) }
+// Consistency returns how long a kind's reads may lag a write.
+func Consistency(kind *executors.Kind) time.Duration {
+	return cmp.Or(kind.Consistency, defaultConsistency)
+}
+
+func (f Facts) consistency() time.Duration { return Consistency(f.Kind) }
 
 func (f Facts) foundOwner() string { return drift.Tags(f.Found.State)[executors.OwnerTag] }
 

@@ -132,7 +132,7 @@ func (a *applier) store(ctx context.Context, document manifest.Document) error {
 	}
 	ref.Name = stored.GetName()
 	printLine(a.out, "%s %s", ref, applyOutcome(before, stored))
-	if object.Deleting(stored) {
+	if object.Deleting(stored) && len(warnings) == 0 {
 		printWarnings(a.errOut, document, problemsIn(errors.New("is being deleted; apply it again once it has gone")))
 	}
 	if ref.Resource.Reconciled() {

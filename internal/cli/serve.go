@@ -39,7 +39,8 @@ func serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			config.Log.Info("ready", "roles", given.roles, "api", server.APIURL, "nats", server.NATS.URL, "data", config.DataDir, "version", config.Version)
+			config.Log.Info("ready", "roles", given.roles, "api", server.APIURL, "nats", server.NATS.URL, "data", config.DataDir,
+				"installation-id", server.InstallationID, "version", config.Version)
 			defer config.Log.Info("stopped")
 			return server.Wait()
 		},

@@ -219,3 +219,99 @@ func TestTheSameManifestsFindTheSameResourcesAfterTheStoreIsLost(t *testing.T) {
 	expect(t, "the same databases", slices.Equal(c.databases(), databases), true)
 	expect(t, "mutations", c.Counts().Mutations, before)
 }
+
+func TestACompositeKeepsItsCompositionWhenTheReferenceIsTakenOut(t *testing.T) {
+	s, c := startOnSandbox(t, sandbox.Options{})
+	earlier := strings.NewReplacer("name: postgres-on-rds", "name: another", "name: server", "name: other").Replace(example("composition"))
+	s.apply(example("definition"), example("composition"), earlier, example("claim")+"  compositionRef: {name: postgres-on-rds}\n")
+	s.settled(orders)
+	s.apply(example("claim"))
+	s.settled(orders)
+	expect(t, "composition", object.String(s.get(s.only("xdatabase", ofOrders)), "spec", "compositionRef", "name"), "postgres-on-rds")
+	c.wantCalls("rds:CreateDBInstance", 1)
+}
+
+func TestARenamedResourceStaysUntilItsReplacementIsReady(t *testing.T) {
+	s, c := startOnSandbox(t, sandbox.Options{})
+	s.applyDatabase()
+	s.settled(orders)
+	old := s.only("instance", ofOrders)
+	s.apply(strings.NewReplacer("name: server", "name: renamed", "engine: postgres", "engine: postgres\n                  dbSubnetGroupNameRef: {name: absent}").Replace(example("composition")))
+	s.shows(orders, "waiting for SubnetGroup absent")
+	expect(t, "deleting", object.Deleting(s.get(old)), false)
+	s.apply(example("composition"))
+	s.settled(orders)
+	c.wantCalls("rds:DeleteDBInstance", 0)
+}
+
+// legacyDatabase composes one Instance, which the claim's size can turn into an orphan.
+func legacyDatabase(name string) string {
+	return `
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+metadata: {name: legacy}
+spec:
+  compositeTypeRef: {apiVersion: platform.example.org/v1, kind: XDatabase}
+  resources:
+    - ` + name + `
+      base: {apiVersion: rds.aws.upbound.io/v1beta3, kind: Instance, spec: {forProvider: {` + postgres + `}}}
+      patches: [{fromFieldPath: spec.size, toFieldPath: spec.deletionPolicy, transforms: [{type: map, map: {small: Delete, large: Orphan}}]}]
+`
+}
+
+func TestNamingAnUnnamedResourceKeepsIt(t *testing.T) {
+	s, c := startOnSandbox(t, sandbox.Options{})
+	s.apply(example("definition"), legacyDatabase(""), example("claim"))
+	s.settled(orders)
+	s.apply(legacyDatabase("name: db"))
+	s.await(s.only("instance", ofOrders), "to be named", func(o *object.Object) bool { return object.Annotation(o, object.ResourceNameAnnotation) == "db" })
+	s.settled(orders)
+	c.wantCalls("rds:CreateDBInstance", 1)
+	c.wantCalls("rds:DeleteDBInstance", 0)
+}
+
+func TestTheLastEditBeforeADeletionCounts(t *testing.T) {
+	orphaning := strings.Replace(example("claim"), "size: small", "size: large", 1)
+	for name, test := range map[string]struct {
+		remove    func(s *server)
+		databases int
+	}{
+		"with the composer down": {databases: 1, remove: func(s *server) {
+			s.config.Roles = []services.Role{services.Intake}
+			s.restart()
+			s.apply(orphaning)
+			s.requestDeletion(orders)
+			s.config.Roles = nil
+			s.restart()
+		}},
+		"with the Composition gone for a while": {databases: 1, remove: func(s *server) {
+			s.delete("composition/legacy")
+			s.shows(orders, "Composition legacy")
+			s.apply(orphaning)
+			s.requestDeletion(orders)
+			s.shows(orders, "nothing is deleted")
+			s.apply(legacyDatabase("name: db"))
+		}},
+		"unless it is waived": {remove: func(s *server) {
+			s.delete("composition/legacy")
+			s.shows(orders, "Composition legacy")
+			s.apply(orphaning)
+			s.requestDeletion(orders)
+			s.shows(orders, "nothing is deleted")
+			s.apply(strings.Replace(orphaning, "name: orders\n", "name: orders\n  annotations: {kedge.io/delete-as-is: \"true\"}\n", 1))
+		}},
+		"and with none no Composition is needed": {remove: func(s *server) {
+			s.delete("composition/legacy")
+			s.requestDeletion(orders)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, c := startOnSandbox(t, sandbox.Options{})
+			s.apply(example("definition"), legacyDatabase("name: db"), example("claim"))
+			s.settled(orders)
+			test.remove(s)
+			s.gone(orders)
+			expect(t, "databases", len(c.databases()), test.databases)
+		})
+	}
+}

@@ -201,3 +201,23 @@ func TestAFeedThatCannotBeReadSaysWhy(t *testing.T) {
 	s.apply(c.feed())
 	s.await("auditfeed/audit", "to recover", func(o *object.Object) bool { return object.Holds(o, object.Ready) })
 }
+
+func TestAStuckEditDoesNotStopRepairs(t *testing.T) {
+	for name, edit := range map[string]struct{ from, to, message string }{
+		"immutable":  {"ingress:", "description: edited, ingress:", "description cannot change"},
+		"unresolved": {"cidrBlocks: [10.0.0.0/8]", "securityGroupRefs: [{name: absent}]", "waiting for SecurityGroup absent"},
+		"refused":    {"ingress:", "egress: [{protocol: tcp, fromPort: 1, toPort: 1, cidrBlocks: [nonsense]}], ingress:", "cannot update it"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, c := startOnSandbox(t, sandbox.Options{})
+			s.apply(group("web"))
+			id := s.externalName(web)
+			s.apply(strings.Replace(group("web"), edit.from, edit.to, 1))
+			s.shows(web, edit.message)
+			c.openSSH(id)
+			s.drift(web, 1, drift.Repaired)
+			expect(t, "ports", c.ports(id), "[443]")
+			s.shows(web, edit.message)
+		})
+	}
+}

@@ -45,7 +45,8 @@ func TestAPasswordIsWaitedForAndEachValueIsSentOnce(t *testing.T) {
 func TestAGeneratedPasswordIsKept(t *testing.T) {
 	s, c := startOnSandbox(t, sandbox.Options{})
 	sent := c.passwordsSent()
-	s.apply(managed("rds", "Instance", "name: db", "deletionPolicy: Orphan, forProvider: {"+postgres+"}"))
+	declared := managed("rds", "Instance", "name: db", "deletionPolicy: Orphan, forProvider: {"+postgres+"}")
+	s.apply(declared)
 	expect(t, "where it is kept", object.Map(s.settled("instance/db"), "status", "connectionSecretRef"), "map[name:db-connection namespace:crossplane-system]")
 	const kept = "crossplane-system/db-connection"
 	before := object.Map(s.get("secret/"+kept), "data")
@@ -55,6 +56,13 @@ func TestAGeneratedPasswordIsKept(t *testing.T) {
 	expect(t, "passwords sent", sent(), []string{s.secret(kept, "password")})
 	s.delete("instance/db")
 	expect(t, "the orphan's secret", object.Map(s.get("secret/"+kept), "data"), before)
+
+	s.apply(declared)
+	s.settled("instance/db")
+	s.requestDeletion("secret/" + kept)
+	expect(t, "passwords sent", sent(), []string{s.secret(kept, "password")})
+	s.delete("instance/db")
+	expect(t, "the secret of an orphan twice over", object.Map(s.get("secret/"+kept), "data"), before)
 }
 
 func TestAutoGeneratePasswordFillsTheNamedSecret(t *testing.T) {

@@ -46,6 +46,7 @@ func (r *run) bindClaim(ctx context.Context) error {
 	if err := r.apply(ctx, compositeChild, composite, compositeFor(claim, bound)); err != nil {
 		return err
 	}
+	r.state.Applied = claim.GetGeneration()
 
 	r.setStatus(object.Map(composite.Object, "status"))
 	if ready := object.FindCondition(composite.Object, object.Ready); ready.Type != "" {

@@ -22,18 +22,26 @@ func (r *run) compose(ctx context.Context) error {
 	if err := r.configure(chosen); err != nil {
 		return err
 	}
-	output, err := r.render(ctx, chosen)
+	existing, err := r.observe(ctx)
 	if err != nil {
 		return err
 	}
-	troubles, err := r.applyAll(ctx, output.Resources)
+	output, err := r.render(ctx, chosen, existing)
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(output.Withheld)) {
-		troubles = append(troubles, trouble{Setback: control.Setback{
-			Reason: object.ReasonWaiting, Message: "resource " + name + " cannot be composed yet: " + output.Withheld[name],
-		}})
+	if r.state.nameTheUnnamed(output) {
+		return r.compose(ctx)
+	}
+	if len(existing) == 0 {
+		r.state.Applied = r.record.Object.GetGeneration()
+	}
+	troubles, err := r.applyAll(ctx, output)
+	if err != nil {
+		return err
+	}
+	if len(existing.leftBehind(troubles)) == 0 {
+		r.state.Applied = r.record.Object.GetGeneration()
 	}
 	if troubles, err = r.collectGarbage(ctx, output, troubles); err != nil {
 		return err
@@ -84,7 +92,33 @@ func fitLabel(name string) string {
 	return strings.TrimRight(name[:min(len(name), object.MaxLabel)], "-.")
 }
 
-func (r *run) render(ctx context.Context, chosen *composition) (engine.Output, error) {
+// existing holds the records of the children that exist, by resource name.
+type existing map[string]*store.Record
+
+func (r *run) observe(ctx context.Context) (existing, error) {
+	found := existing{}
+	for name := range r.state.Children {
+		record, ours, err := r.readChild(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if ours {
+			found[name] = record
+		}
+	}
+	return found, nil
+}
+
+func (e existing) among(resources []engine.Desired) []engine.Desired {
+	return slices.DeleteFunc(resources, func(desired engine.Desired) bool { return e[desired.Name] == nil })
+}
+
+// leftBehind returns the troubles that have left an existing child with an older render.
+func (e existing) leftBehind(troubles []trouble) []trouble {
+	return slices.DeleteFunc(slices.Clone(troubles), func(t trouble) bool { return t.unapplied == "" || e[t.unapplied] == nil })
+}
+
+func (r *run) render(ctx context.Context, chosen *composition, children existing) (engine.Output, error) {
 	catalog, err := r.registry.Catalog(ctx)
 	if err != nil {
 		return engine.Output{}, err
@@ -92,17 +126,10 @@ func (r *run) render(ctx context.Context, chosen *composition) (engine.Output, e
 	input := engine.Input{Composite: r.record.Object.DeepCopy(), Observed: map[string]engine.Observed{}}
 	r.kind.Convert(input.Composite, chosen.composes.Version)
 	allSettled := true
-	for name, listed := range r.state.Children {
-		record, ours, err := r.readChild(ctx, name)
-		if err != nil {
-			return engine.Output{}, err
-		}
-		if !ours {
-			continue
-		}
+	for name, record := range children {
 		allSettled = allSettled && len(r.troubleOf(record)) == 0
-		if kind := catalog.Kind(listed.Key.GroupKind()); kind != nil {
-			kind.Convert(record.Object, listed.Version)
+		if kind := catalog.Kind(record.Key.GroupKind()); kind != nil {
+			kind.Convert(record.Object, r.state.Children[name].Version)
 		}
 		input.Observed[name] = engine.Observed{Object: record.Object, Connection: record.Connection}
 	}
@@ -114,29 +141,6 @@ func (r *run) render(ctx context.Context, chosen *composition) (engine.Output, e
 		return output, failure
 	}
 	return output, err
-}
-
-// collectGarbage deletes the children that the Composition no longer asks for. It waits while
-// anything has failed, since what looks dropped may be the only working one of a renamed pair.
-func (r *run) collectGarbage(ctx context.Context, output engine.Output, troubles []trouble) ([]trouble, error) {
-	kept, keptKeys := map[string]bool{}, map[store.Key]bool{}
-	for name := range output.Withheld {
-		kept[name] = true
-	}
-	for _, desired := range output.Resources {
-		kept[desired.Name] = true
-	}
-	for name := range kept {
-		keptKeys[r.state.Children[name].Key] = true
-	}
-	maps.DeleteFunc(r.state.Children, func(name string, c child) bool { return !kept[name] && keptKeys[c.Key] })
-
-	dropped := slices.DeleteFunc(r.state.names(), func(name string) bool { return kept[name] })
-	if len(dropped) == 0 || slices.ContainsFunc(troubles, func(t trouble) bool { return t.Reason == object.ReasonError && t.source == store.Key{} }) {
-		return troubles, nil
-	}
-	going, err := r.remove(ctx, dropped)
-	return append(troubles, going...), err
 }
 
 func (r *run) showChildren() error {

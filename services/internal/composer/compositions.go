@@ -84,14 +84,14 @@ func (r *run) machinery(path ...string) []string {
 	return append([]string{"spec", "crossplane"}, path...)
 }
 
-// selectComposition returns the composite's Composition. The choice is written to compositionRef
-// and then stands, so that a label or a new Composition cannot rebuild live infrastructure.
+// selectComposition returns the composite's Composition. The choice stands until another is named
+// outright, so that a label or a new Composition cannot rebuild live infrastructure.
 func (r *run) selectComposition(ctx context.Context) (*composition, error) {
 	o, definition := r.record.Object, r.kind.Definition
 	selector, _ := object.Decode[struct {
 		MatchLabels labels.Set `json:"matchLabels"`
 	}](o, r.machinery("compositionSelector")...)
-	name := cmp.Or(definition.EnforcedComposition, object.String(o, r.machinery("compositionRef", "name")...))
+	name := cmp.Or(definition.EnforcedComposition, object.String(o, r.machinery("compositionRef", "name")...), r.state.Composition)
 	if name == "" && len(selector.MatchLabels) == 0 {
 		name = definition.DefaultComposition
 	}
@@ -113,6 +113,7 @@ func (r *run) selectComposition(ctx context.Context) (*composition, error) {
 	case chosen.invalid != nil:
 		return nil, control.Stalled("Composition %s is not valid: %s", chosen.name, oneLine(chosen.invalid))
 	}
+	r.state.Composition = chosen.name
 	return chosen, admission.SetMachinery(o, chosen.name, r.machinery("compositionRef", "name")...)
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	engine "github.com/kedge/kedge/composer"
@@ -15,19 +17,22 @@ import (
 )
 
 // applyAll stores the rendered resources. One that cannot be stored does not hold up the others.
-func (r *run) applyAll(ctx context.Context, resources []engine.Desired) (troubles []trouble, err error) {
+func (r *run) applyAll(ctx context.Context, output engine.Output) (troubles []trouble, err error) {
 	note := func(name string, err error) error {
 		setback, fault := control.AsSetback(err)
 		if setback != nil {
 			setback.Message = "resource " + name + ": " + setback.Message
-			troubles = append(troubles, trouble{Setback: *setback})
+			troubles = append(troubles, trouble{Setback: *setback, unapplied: name})
 		}
 		return fault
 	}
 
+	for _, name := range slices.Sorted(maps.Keys(output.Withheld)) {
+		_ = note(name, &control.Setback{Reason: object.ReasonWaiting, Message: "cannot be composed yet: " + output.Withheld[name]})
+	}
 	var placed []engine.Desired
 	taken, grew := map[store.Key]string{}, false
-	for _, desired := range resources {
+	for _, desired := range output.Resources {
 		before := r.state.Children[desired.Name]
 		err := r.place(ctx, desired, taken)
 		if err == nil {

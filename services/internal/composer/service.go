@@ -49,6 +49,12 @@ type state struct {
 	// Children is keyed by composition resource name. Each is listed before it is made, so
 	// teardown needs no render and misses none.
 	Children map[string]child `json:"children,omitempty"`
+	// Composition is the one in use. An edit can take compositionRef out of the spec, but not this.
+	Composition string `json:"composition,omitempty"`
+	// Applied is the latest generation that reached every child, and Leaving says that their
+	// deletion has begun.
+	Applied int64 `json:"applied,omitempty"`
+	Leaving bool  `json:"leaving,omitempty"`
 }
 
 // run is one pass over a claim or a composite. Its methods return a *control.Setback for what the
@@ -88,11 +94,8 @@ func (s *Service) reconcile(ctx context.Context, pass *control.Pass) error {
 
 func (r *run) converge(ctx context.Context) error {
 	o := r.record.Object
-	switch {
-	case object.Paused(o):
+	if object.Paused(o) {
 		return control.Paused("the annotation " + object.PausedAnnotation)
-	case object.Deleting(o):
-		return r.tearDown(ctx)
 	}
 	catalog, err := r.registry.CatalogWith(ctx, func(c *schemas.Catalog) bool { return c.Kind(r.record.Key.GroupKind()) != nil })
 	if err != nil {
@@ -103,27 +106,13 @@ func (r *run) converge(ctx context.Context) error {
 		return control.Waiting("the CompositeResourceDefinition of %s, which does not exist", r.record.Key.Kind)
 	}
 	r.pass.Watch(store.NewKey(admission.XRDKind, "", r.kind.Definition.Name))
-	if r.kind.Class == schemas.Claim {
+	switch {
+	case object.Deleting(o):
+		return r.tearDown(ctx)
+	case r.kind.Class == schemas.Claim:
 		return r.bindClaim(ctx)
 	}
 	return r.compose(ctx)
-}
-
-// tearDown deletes what the object made, and then lets it go.
-func (r *run) tearDown(ctx context.Context) error {
-	object.SetConditions(r.record.Object, r.pass.Now(), object.False(object.Ready, object.ReasonDeleting, ""))
-	troubles, err := r.remove(ctx, r.state.names())
-	if err != nil {
-		return err
-	}
-	if len(troubles) > 0 {
-		return rootCause(troubles)
-	}
-	if err := connection.Withdraw(ctx, r.pass, r.record); err != nil {
-		return err
-	}
-	admission.FinishTeardown(r.record)
-	return nil
 }
 
 func (r *run) save(ctx context.Context) error {

@@ -19,6 +19,8 @@ type trouble struct {
 	control.Setback
 	// source is the child that it comes from, if it comes from one.
 	source store.Key
+	// unapplied names the resource, if the trouble is that its render could not be stored.
+	unapplied string
 }
 
 // troubleOf returns what keeps a child from being as its present spec declares: one trouble, or none.

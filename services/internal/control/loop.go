@@ -9,6 +9,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -138,7 +140,7 @@ func (l *Loop) work(ctx context.Context, key store.Key) {
 
 	ctx, span := l.startSpan(ctx, key, causes)
 	pass := &Pass{Role: l.role, Key: key, loop: l}
-	err := l.Reconcile(ctx, pass)
+	err := l.reconcile(ctx, pass)
 	l.watches.replace(key, pass.watching)
 	switch {
 	case err == nil:
@@ -151,6 +153,16 @@ func (l *Loop) work(ctx context.Context, key store.Key) {
 		l.queue.AddRateLimited(key)
 	}
 	telemetry.End(span, err)
+}
+
+// reconcile keeps one object that trips a bug from stopping all the others.
+func (l *Loop) reconcile(ctx context.Context, pass *Pass) (err error) {
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			err = fmt.Errorf("panic: %v\n%s", panicked, debug.Stack())
+		}
+	}()
+	return l.Reconcile(ctx, pass)
 }
 
 // startSpan continues the trace of the first wake-up, and links to the others that it coalesced.

@@ -25,6 +25,10 @@ func (r *run) noteDrift(ctx context.Context, facts lifecycle.Facts, step lifecyc
 	})
 	if len(behind) == 0 {
 		r.attribute(r.State.Drift)
+		if onlyEditsLeft := step.Action == lifecycle.Update || step.Action == lifecycle.Stall; onlyEditsLeft &&
+			r.State.Drift != nil && !r.State.Fresh && len(drift.Among(step.Changes, r.State.Drift.Fields)) == 0 {
+			return r.closeDrift(ctx)
+		}
 		return nil
 	}
 	declared := slices.ContainsFunc(behind, func(change drift.Change) bool { return !change.Undeclared })

@@ -21,14 +21,13 @@ type memory struct {
 type hint struct {
 	received time.Time
 	audit    *platform.Audit
-	twins    bool
 }
 
 func (h hint) given() bool { return !h.received.IsZero() }
 
 // with keeps the earliest audit event, which is the one that began the drift.
 func (h hint) with(later hint) hint {
-	return hint{received: cmp.Or(later.received, h.received), audit: cmp.Or(h.audit, later.audit), twins: h.twins || later.twins}
+	return hint{received: cmp.Or(later.received, h.received), audit: cmp.Or(h.audit, later.audit)}
 }
 
 func newMemory() *memory {
@@ -38,7 +37,7 @@ func newMemory() *memory {
 func (m *memory) addHint(sent platform.Hint, now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.hints[sent.Key] = m.hints[sent.Key].with(hint{received: now, audit: sent.Audit, twins: sent.Twins})
+	m.hints[sent.Key] = m.hints[sent.Key].with(hint{received: now, audit: sent.Audit})
 }
 
 func (m *memory) take(key store.Key) (hint, pace) {

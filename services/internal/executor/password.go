@@ -54,6 +54,9 @@ func (r *run) generatePassword(ctx context.Context) error {
 	if r.Kind.Password == nil || r.password != "" || !r.Kind.Password.Generate(r.Declared()) {
 		return nil
 	}
+	if err := r.recallPassword(ctx); err != nil {
+		return err
+	}
 	if r.State.Generated == "" {
 		// The prefix meets every engine's demand for upper case, lower case and a digit.
 		r.State.Generated = "Kg7" + rand.Text()
@@ -71,6 +74,36 @@ func (r *run) generatePassword(ctx context.Context) error {
 		return store.ErrConflict
 	}
 	return connection.Fill(ctx, r.pass, secret, map[string][]byte{key: []byte(r.password)})
+}
+
+// publishedPassword returns the password in the object's connection secret where that is the only
+// copy. An earlier object of this name leaves one behind when it orphans its resource.
+func (r *run) publishedPassword(ctx context.Context) (string, error) {
+	if r.Kind.Password == nil {
+		return "", nil
+	}
+	if _, _, named := r.passwordSource(); named {
+		return "", nil
+	}
+	for _, child := range r.pass.Index.Children(r.Record.Key) {
+		secret, err := r.pass.Objects.Get(ctx, child.Key)
+		if err != nil {
+			return "", err
+		}
+		if password, missing := connection.Value(secret, r.Kind.Password.ConnectionKeys[0]); missing == nil {
+			return string(password), nil
+		}
+	}
+	return "", nil
+}
+
+// recallPassword takes up a password that was generated for an earlier object of this name.
+func (r *run) recallPassword(ctx context.Context) (err error) {
+	if r.password == "" && r.State.Generated == "" {
+		r.State.Generated, err = r.publishedPassword(ctx)
+		r.password = r.State.Generated
+	}
+	return err
 }
 
 func (r *run) passwordChanged() bool {

@@ -1,12 +1,14 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/control"
@@ -16,19 +18,30 @@ import (
 // resolveReferences finds the value of every …Ref and …Selector. The values are kept beside the
 // object and not in its spec, so a target that is made again is followed to its new id.
 func (r *run) resolveReferences(ctx context.Context) error {
-	var links map[string]managed.Link
+	links, frozen := map[string]managed.Link{}, executors.Fields{}
 	for _, ask := range r.Asks() {
 		link, err := r.resolve(ctx, ask)
-		if err != nil {
+		setback, _ := control.AsSetback(err)
+		switch {
+		case err == nil:
+			links[ask.ID] = link
+		case setback == nil || !r.State.Seen:
 			return err
+		default:
+			// The edit has to wait, but the resource is guarded as it was meanwhile.
+			r.caveat, frozen[ask.TopField] = cmp.Or(r.caveat, setback), r.valueBeforeEdit(ask.TopField)
 		}
-		if links == nil {
-			links = map[string]managed.Link{}
-		}
-		links[ask.ID] = link
 	}
-	r.State.Links = links
+	r.State.Links, r.State.Frozen = links, frozen
 	return nil
+}
+
+// valueBeforeEdit returns nil for a field that was not declared then.
+func (r *run) valueBeforeEdit(field string) any {
+	if value, isFrozen := r.State.Frozen[field]; isFrozen || !slices.Contains(r.State.Wanted, field) {
+		return value
+	}
+	return r.Observed()[field]
 }
 
 func (r *run) resolve(ctx context.Context, ask managed.Ask) (managed.Link, error) {

@@ -73,15 +73,17 @@ func (r *run) facts(found *observation) lifecycle.Facts {
 func (r *run) step(ctx context.Context, found *observation) error {
 	facts := r.facts(found)
 	step := lifecycle.Plan(facts)
-	trace.SpanFromContext(ctx).AddEvent("plan", trace.WithAttributes(
-		attribute.String("kedge.action", string(step.Action)), attribute.StringSlice("kedge.fields", changedFields(step.Changes))))
-
 	if found != nil && r.State.ID != "" && !facts.Replaced() {
 		if err := r.noteDrift(ctx, facts, step); err != nil {
 			return err
 		}
 		r.observe(found, facts.Want)
+		if r.State.Drift != nil {
+			step = facts.RepairFirst(step, r.State.Drift.Fields)
+		}
 	}
+	trace.SpanFromContext(ctx).AddEvent("plan", trace.WithAttributes(
+		attribute.String("kedge.action", string(step.Action)), attribute.StringSlice("kedge.fields", changedFields(step.Changes))))
 	if r.options.ObserveOnly && slices.Contains([]lifecycle.Action{lifecycle.Create, lifecycle.Update, lifecycle.Delete}, step.Action) {
 		would := strings.TrimSpace(string(step.Action) + " " + strings.Join(changedFields(step.Changes), ", "))
 		return r.stall(&control.Setback{Reason: object.ReasonPaused, Message: "paused by --observe-only; kedge would " + would, Stalled: true})
@@ -124,7 +126,11 @@ func (r *run) wait(message string) error {
 	if !r.pace.futile {
 		r.pace.failures = 0
 	}
-	r.pace = r.pace.poll(r.pass.Now(), 0, message)
+	now := r.pass.Now()
+	r.pace = r.pace.poll(now, 0, message)
+	if settled := r.State.Write.At.Add(lifecycle.Consistency(r.Kind)); settled.After(now) && settled.Before(r.pace.due) {
+		r.pace.due = settled
+	}
 	return r.pace.setback
 }
 
@@ -149,15 +155,12 @@ func (r *run) rest(ctx context.Context, step lifecycle.Step) error {
 	if err := r.own(ctx, r.State.ID); err != nil {
 		return err
 	}
-	wasFresh := r.State.Fresh
 	if len(step.Changes) == 0 {
 		r.State.Converged(r.Kind, r.Declared())
 	}
 	r.State.Fresh = false
-	if wasFresh || r.hint.twins {
-		if err := r.settleTwins(ctx); err != nil {
-			return err
-		}
+	if err := r.settleTwins(ctx); err != nil {
+		return err
 	}
 	return r.closeDrift(ctx)
 }
@@ -167,6 +170,11 @@ func (r *run) bind(ctx context.Context, found *observation, ours bool) error {
 		return err
 	}
 	if r.State.Intent.Token == "" {
+		if ours {
+			if err := r.recallPassword(ctx); err != nil {
+				return err
+			}
+		}
 		r.passwordInForce()
 	}
 	r.State.Bind(found.ID, ours)

@@ -87,11 +87,18 @@ func (r *run) release(ctx context.Context) error {
 			return err
 		}
 	}
+	if len(r.State.Twins) > 0 {
+		r.pass.Log.Warn("resources that bear a deleted object's owner tag are left in the cloud", "object", r.Record.Key.String(), "ids", r.State.Twins)
+	}
 	if err := r.closeDrift(ctx); err != nil {
 		return err
 	}
-	// The Secret holds the only copy of a generated password, which an orphan still needs.
-	if orphaned := !r.policies.Delete && r.State.Bound(); !orphaned || r.State.Generated == "" {
+	// An orphan still needs the only copy of its password.
+	onlyCopy, err := r.publishedPassword(ctx)
+	if err != nil {
+		return err
+	}
+	if orphaned := !r.policies.Delete || r.client == nil; !orphaned || onlyCopy+r.State.Generated == "" {
 		if err := connection.Withdraw(ctx, r.pass, r.Record); err != nil {
 			return err
 		}

@@ -39,7 +39,16 @@ func (r *run) settleTwins(ctx context.Context) error {
 	remove, report := lifecycle.Twins(r.Kind, policies, r.State.State, tagged)
 	for _, twin := range remove {
 		resource.ID = twin.ID
+		if owner, err := r.pass.Owners.Get(ctx, r.claimOn(twin.ID)); err != nil {
+			return err
+		} else if owner.Revision != 0 {
+			report = append(report, twin) // another object has adopted it
+			continue
+		}
 		if err := r.Kind.Delete(ctx, r.client, resource, twin.State); err != nil {
+			if class := executors.AsError(err).Class; class != executors.Refused && class != executors.Invalid {
+				return r.callFailed("delete the duplicate "+twin.ID, err)
+			}
 			report = append(report, twin)
 			continue
 		}

@@ -16,6 +16,8 @@ type Ask struct {
 	// ID stands for the field together with how it names them.
 	ID    string
 	Field schemas.Field
+	// TopField is the top-level field that it is, or is in.
+	TopField string
 	// Refs name them. Where there are none, Selector picks them.
 	Refs     []Ref
 	Selector *Selector
@@ -58,11 +60,15 @@ type Target struct {
 // Asks returns the references that the spec needs resolved.
 func (s *Subject) Asks() []Ask {
 	var asks []Ask
-	eachReference(s.Kind.Schema.Fields, s.Kind.Schema.Parameters(s.Record.Object), func(field schemas.Field, holder map[string]any) {
-		if ask, asked := askOf(field, holder); asked {
-			asks = append(asks, ask)
-		}
-	})
+	parameters := s.Kind.Schema.Parameters(s.Record.Object)
+	for i, top := range s.Kind.Schema.Fields {
+		eachReference(s.Kind.Schema.Fields[i:i+1], parameters, func(field schemas.Field, holder map[string]any) {
+			if ask, asked := askOf(field, holder); asked {
+				ask.TopField = top.Name
+				asks = append(asks, ask)
+			}
+		})
+	}
 	return asks
 }
 
@@ -76,6 +82,11 @@ func (s *Subject) Declared() executors.Fields {
 		delete(holder, field.Reference.RefField)
 		delete(holder, field.Reference.SelectorField)
 	})
+	for name, value := range s.State.Frozen {
+		if declared[name] = value; value == nil {
+			delete(declared, name)
+		}
+	}
 	return declared
 }
 

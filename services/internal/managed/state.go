@@ -23,6 +23,8 @@ type State struct {
 	AtRest string `json:"atRest,omitempty"`
 	// Links holds what each reference resolved to, by the ID of its Ask.
 	Links map[string]Link `json:"links,omitempty"`
+	// Frozen holds each top-level field whose edit waits for a reference, as it was before.
+	Frozen executors.Fields `json:"frozen,omitempty"`
 	// Wanted are the top-level fields that were wanted at the latest read. A kind may skip the
 	// calls that only other fields need.
 	Wanted []string `json:"wanted,omitempty"`

@@ -28,8 +28,6 @@ type Hint struct {
 	Key store.Key `json:"key"`
 	// Audit is the event that named the resource. A sweep's hint has none.
 	Audit *Audit `json:"audit,omitempty"`
-	// Twins says that other resources bear the object's owner tag, or no longer do.
-	Twins bool   `json:"twins,omitempty"`
 	Trace string `json:"trace,omitempty"`
 }
 

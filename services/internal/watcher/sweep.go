@@ -39,7 +39,7 @@ func (s *sweeper) sweep(ctx context.Context, in scope, members []store.Entry) (e
 			return session.Err
 		}
 		// The executor shows on each object what is wrong.
-		return s.hint(ctx, subjects, false)
+		return s.hint(ctx, subjects)
 	}
 
 	kind, client := s.kinds[in.Kind], session.Client(in.Region)
@@ -54,7 +54,7 @@ func (s *sweeper) sweep(ctx context.Context, in scope, members []store.Entry) (e
 		}
 		// Credentials that may not list may still read.
 	}
-	return errors.Join(err, s.hint(ctx, changed(subjects, listed), false), s.hint(ctx, s.withNewTwins(ctx, client, subjects), true))
+	return errors.Join(err, s.hint(ctx, changed(subjects, listed)), s.hint(ctx, s.withNewTwins(ctx, client, subjects)))
 }
 
 // needsAPerson tells a refusal from trouble that passes by itself.
@@ -118,9 +118,9 @@ func (s *sweeper) withNewTwins(ctx context.Context, client any, subjects []manag
 	})
 }
 
-func (s *sweeper) hint(ctx context.Context, subjects []managed.Subject, twins bool) error {
+func (s *sweeper) hint(ctx context.Context, subjects []managed.Subject) error {
 	for _, subject := range subjects {
-		if err := s.role.SendHint(ctx, s.cloud, platform.Hint{Key: subject.Record.Key, Twins: twins}); err != nil {
+		if err := s.role.SendHint(ctx, s.cloud, platform.Hint{Key: subject.Record.Key}); err != nil {
 			return err
 		}
 	}
