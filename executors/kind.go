@@ -65,7 +65,8 @@ type Definition[C, T any] struct {
 	// directly that there is none; a denied, throttled or partial read is an error.
 	Read func(ctx context.Context, client C, r Resource[T]) (*Observation[T], error)
 	// List reads many resources of one account and region as cheaply as the cloud allows. Each
-	// observation equals what Read would give. It may leave some out, and may return others.
+	// observation equals what Read would give, or gave a short while ago where a bulk call lags. It
+	// may leave some out, and may return others. It does not need Resource.Last.
 	List func(ctx context.Context, client C, resources []Resource[T]) ([]Observation[T], error)
 	// Create makes the one call that brings the resource into being, and returns its id. What
 	// that call cannot set is left to Update, so that the id is recorded at once.

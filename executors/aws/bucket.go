@@ -40,7 +40,7 @@ type bucket struct {
 func bucketKind() executors.Kind {
 	return executors.Define(executors.Definition[*client, bucket]{
 		Schema: upboundSchema("s3/Bucket", []string{"v1beta2", "v1beta1"}), HoldsData: true, Sensitive: true, TagsFollowCreate: true,
-		ID: bucketID, Read: readBucket, List: readEach(readBucket),
+		ID: bucketID, Read: readBucket, List: listBuckets,
 		Create: createBucket, Tag: tagBucket, Delete: deleteBucket,
 		Update: func(_ context.Context, _ *client, _ executors.Resource[bucket], _ bucket, changed []string) error {
 			return invalidf("only a bucket's tags can change, not %s", strings.Join(changed, " or "))
@@ -65,26 +65,36 @@ func bucketID(r executors.Resource[bucket]) string { return bucketNames.fit(r.Na
 // readBucket learns from the tags call alone whether the bucket exists. Another account's bucket
 // answers 403 and another region's 301, and neither is absence.
 func readBucket(ctx context.Context, c *client, r executors.Resource[bucket]) (*executors.Observation[bucket], error) {
-	tags, err := readBucketTags(ctx, c, r.ID)
-	if err != nil {
-		return nil, unless(explainBucketRefusal(err, c, r.ID), bucketNotFound)
+	var tags map[string]string
+	var lock *bool
+	exists, err := readParts(r.Last != nil, func() (_ bool, err error) {
+		tags, err = readBucketTags(ctx, c, r.ID)
+		if err != nil {
+			return false, unless(explainBucketRefusal(err, c, r.ID), bucketNotFound)
+		}
+		return true, nil
+	}, func() (err error) {
+		lock, err = declaredObjectLock(ctx, c, r)
+		return err
+	})
+	if !exists {
+		return nil, err
 	}
+	return observeBucket(c, r.ID, tags, lock), nil
+}
+
+func observeBucket(c *client, name string, tags map[string]string, objectLock *bool) *executors.Observation[bucket] {
 	domain := "amazonaws.com"
 	if c.partition == "aws-cn" {
 		domain += ".cn"
 	}
 	state := bucket{
-		Region: &c.region, Tags: tags, ID: &r.ID, ARN: c.bareARN("s3", r.ID), BucketRegion: &c.region,
-		DomainName: new(r.ID + ".s3." + domain), RegionalDomainName: new(r.ID + ".s3." + c.region + "." + domain),
-	}
-	if r.Want.ObjectLockEnabled != nil {
-		if state.ObjectLockEnabled, err = readObjectLock(ctx, c, r.ID); err != nil {
-			return nil, err
-		}
+		Region: &c.region, Tags: tags, ObjectLockEnabled: objectLock, ID: &name, ARN: c.bareARN("s3", name), BucketRegion: &c.region,
+		DomainName: new(name + ".s3." + domain), RegionalDomainName: new(name + ".s3." + c.region + "." + domain),
 	}
 	return &executors.Observation[bucket]{
-		ID: r.ID, State: state, Connection: map[string]string{"id": r.ID, "arn": *state.ARN, "region": c.region},
-	}, nil
+		ID: name, State: state, Connection: map[string]string{"id": name, "arn": *state.ARN, "region": c.region},
+	}
 }
 
 func explainBucketRefusal(err error, c *client, name string) error {
@@ -113,8 +123,12 @@ func toS3Tags(tags map[string]string) []s3types.Tag {
 	return tagList(tags, func(k, v *string) s3types.Tag { return s3types.Tag{Key: k, Value: v} })
 }
 
-func readObjectLock(ctx context.Context, c *client, name string) (*bool, error) {
-	out, err := c.s3.GetObjectLockConfiguration(ctx, &s3.GetObjectLockConfigurationInput{Bucket: &name, ExpectedBucketOwner: &c.account})
+// declaredObjectLock reads the setting only if it is declared, since it costs a call.
+func declaredObjectLock(ctx context.Context, c *client, r executors.Resource[bucket]) (*bool, error) {
+	if r.Want.ObjectLockEnabled == nil {
+		return nil, nil
+	}
+	out, err := c.s3.GetObjectLockConfiguration(ctx, &s3.GetObjectLockConfigurationInput{Bucket: &r.ID, ExpectedBucketOwner: &c.account})
 	if err != nil {
 		return new(false), unless(err, "ObjectLockConfigurationNotFoundError")
 	}
@@ -148,14 +162,10 @@ func checkBucketAbsent(ctx context.Context, c *client, name string) error {
 	return &executors.Error{Class: executors.Refused, Code: "BucketAlreadyOwnedByYou", Message: "the account already has a bucket called " + name}
 }
 
-// tagBucket reads the tags afresh, because S3 replaces the whole set and others' tags must survive.
-func tagBucket(ctx context.Context, c *client, r executors.Resource[bucket], _ bucket, set map[string]string, remove []string) error {
-	present, err := readBucketTags(ctx, c, r.ID)
-	if err != nil {
-		return err
-	}
+// tagBucket starts from the tags just read, because S3 replaces the whole set and others' tags must survive.
+func tagBucket(ctx context.Context, c *client, r executors.Resource[bucket], have bucket, set map[string]string, remove []string) error {
 	tags := map[string]string{}
-	maps.Copy(tags, present)
+	maps.Copy(tags, have.Tags)
 	for _, key := range remove {
 		delete(tags, key)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"sync/atomic"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
@@ -11,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/rds"
+	tagging "github.com/aws/aws-sdk-go-v2/service/resourcegroupstaggingapi"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -29,8 +31,9 @@ type connection struct {
 	// defaultRegion may be empty. So is account, until STS has answered.
 	defaultRegion, account, partition string
 
-	clients   sync.Map // region → *client
-	zoneNames sync.Map // hosted zone id → domain, which never changes
+	clients      sync.Map // region → *client
+	zones        sync.Map // hosted zone id → *zoneFacts
+	changeQueues sync.Map // hosted zone id → *changeQueue
 }
 
 // client is what the kinds' calls take: the account's services in one region.
@@ -44,6 +47,13 @@ type client struct {
 	route53 *route53.Client
 	s3      *s3.Client
 	sqs     *sqs.Client
+	tagging *tagging.Client
+
+	// redirected holds the services that have an endpoint other than AWS's own.
+	redirected    map[string]bool
+	listHistories sync.Map // survey scope → listHistory
+	// queueURLPrefix is what comes before the name in the URL of each queue, once one has been seen.
+	queueURLPrefix atomic.Pointer[string]
 }
 
 func connect(ctx context.Context, config executors.Config) (*executors.Session, error) {
@@ -139,14 +149,19 @@ func (c *connection) client(region string) *client {
 
 func (c *connection) newClient(region string) *client {
 	config := func(service string) sdk.Config { return c.serviceConfig(service, region) }
-	override := func(base **string, service string) { c.spec.Endpoint.override(base, service, region) }
+	redirected := map[string]bool{}
+	override := func(base **string, service string) {
+		c.spec.Endpoint.override(base, service, region)
+		redirected[service] = *base != nil
+	}
 	return &client{
-		connection: c, region: region,
+		connection: c, region: region, redirected: redirected,
 		ec2:     ec2.NewFromConfig(config("ec2"), func(o *ec2.Options) { override(&o.BaseEndpoint, "ec2") }),
 		iam:     iam.NewFromConfig(config("iam"), func(o *iam.Options) { override(&o.BaseEndpoint, "iam") }),
 		rds:     rds.NewFromConfig(config("rds"), func(o *rds.Options) { override(&o.BaseEndpoint, "rds") }),
 		route53: route53.NewFromConfig(config("route53"), func(o *route53.Options) { override(&o.BaseEndpoint, "route53") }),
 		sqs:     sqs.NewFromConfig(config("sqs"), func(o *sqs.Options) { override(&o.BaseEndpoint, "sqs") }),
+		tagging: tagging.NewFromConfig(config("tagging"), speakJSON, func(o *tagging.Options) { override(&o.BaseEndpoint, "tagging") }),
 		s3: s3.NewFromConfig(config("s3"), func(o *s3.Options) {
 			override(&o.BaseEndpoint, "s3")
 			o.UsePathStyle = c.spec.S3UsePathStyle || o.BaseEndpoint != nil

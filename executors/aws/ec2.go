@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	ec2Consistency = 45 * time.Second
-	ec2PageSize    = 1000
+	ec2Consistency  = 45 * time.Second
+	ec2PageSize     = 1000
+	ec2FilterValues = 200
 )
 
 // ec2Query selects resources. EC2 refuses a page size together with ids.
@@ -27,17 +28,17 @@ type ec2Query struct {
 
 // ec2Reader gives Read, Find and List to an EC2 kind, which has one describe call for all three.
 type ec2Reader[T, Item any] struct {
-	notFound string
-	describe func(context.Context, *client, ec2Query) ([]Item, error)
-	id       func(Item) *string
-	observe  func(context.Context, *client, T, Item) (*executors.Observation[T], error)
+	notFound, idFilter string
+	describe           func(*client, ec2Query) pager[Item]
+	id                 func(Item) *string
+	observe            func(context.Context, *client, T, Item) (*executors.Observation[T], error)
 }
 
 func (e ec2Reader[T, Item]) read(ctx context.Context, c *client, r executors.Resource[T]) (*executors.Observation[T], error) {
 	if r.ID == "" {
 		return nil, invalidf("an EC2 resource cannot be read without its id")
 	}
-	items, err := e.describe(ctx, c, ec2Query{ids: []string{r.ID}})
+	items, err := e.describe(c, ec2Query{ids: []string{r.ID}}).all(ctx)
 	if err != nil {
 		return nil, unless(err, e.notFound)
 	}
@@ -50,8 +51,7 @@ func (e ec2Reader[T, Item]) read(ctx context.Context, c *client, r executors.Res
 }
 
 func (e ec2Reader[T, Item]) find(ctx context.Context, c *client, r executors.Resource[T]) ([]executors.Observation[T], error) {
-	owned := ec2types.Filter{Name: new("tag:" + executors.OwnerTag), Values: []string{r.Owner}}
-	items, err := e.describe(ctx, c, ec2Query{filters: []ec2types.Filter{owned}, pageSize: new(int32(ec2PageSize))})
+	items, err := e.filtered(ctx, c, "tag:"+executors.OwnerTag, r.Owner)
 	if err != nil {
 		return nil, err
 	}
@@ -66,12 +66,18 @@ func (e ec2Reader[T, Item]) find(ctx context.Context, c *client, r executors.Res
 	return found, nil
 }
 
+func (e ec2Reader[T, Item]) filtered(ctx context.Context, c *client, filter string, values ...string) ([]Item, error) {
+	return e.describe(c, ec2Query{filters: []ec2types.Filter{{Name: &filter, Values: values}}, pageSize: new(int32(ec2PageSize))}).all(ctx)
+}
+
+// list names resources in a filter, since one missing id would fail a whole list of ids.
 func (e ec2Reader[T, Item]) list(ctx context.Context, c *client, resources []executors.Resource[T]) ([]executors.Observation[T], error) {
-	items, err := e.describe(ctx, c, ec2Query{pageSize: new(int32(ec2PageSize))})
-	if err != nil {
-		return nil, err
-	}
-	return observeListed(resources, items, e.id, func(r executors.Resource[T], item Item) (*executors.Observation[T], error) {
+	return observeSurveyed(ctx, c, survey[string, Item]{
+		scope: e.idFilter, prices: prices{largestPage: ec2PageSize, pageCalls: 1, batch: ec2FilterValues, batchCalls: 1},
+		key:   func(item Item) string { return value(e.id(item)) },
+		list:  func(size int32) pager[Item] { return e.describe(c, ec2Query{pageSize: &size}) },
+		named: func(ctx context.Context, ids []string) ([]Item, error) { return e.filtered(ctx, c, e.idFilter, ids...) },
+	}, resources, func(r executors.Resource[T], item Item) (*executors.Observation[T], error) {
 		return e.observe(ctx, c, r.Want, item)
 	})
 }

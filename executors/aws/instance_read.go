@@ -15,12 +15,15 @@ import (
 	"github.com/kedge/kedge/executors"
 )
 
-func describeInstances(ctx context.Context, c *client, in rds.DescribeDBInstancesInput) ([]executors.Observation[instance], error) {
-	in.MaxRecords = new(int32(rdsPageSize))
+func instancePages(c *client, in rds.DescribeDBInstancesInput) pager[rdstypes.DBInstance] {
+	in.MaxRecords = cmp.Or(in.MaxRecords, new(int32(rdsPageSize)))
 	pages := rds.NewDescribeDBInstancesPaginator(c.rds, &in)
-	return allPages(ctx, pages, func(p *rds.DescribeDBInstancesOutput) []executors.Observation[instance] {
-		return each(p.DBInstances, func(db rdstypes.DBInstance) executors.Observation[instance] { return observeInstance(c.region, db) })
-	})
+	return pagesOf(pages, func(p *rds.DescribeDBInstancesOutput) []rdstypes.DBInstance { return p.DBInstances })
+}
+
+func describeInstances(ctx context.Context, c *client, in rds.DescribeDBInstancesInput) ([]executors.Observation[instance], error) {
+	found, err := instancePages(c, in).all(ctx)
+	return each(found, func(db rdstypes.DBInstance) executors.Observation[instance] { return observeInstance(c.region, db) }), err
 }
 
 func instancesWithResourceID(ctx context.Context, c *client, id string) ([]executors.Observation[instance], error) {
@@ -30,17 +33,24 @@ func instancesWithResourceID(ctx context.Context, c *client, id string) ([]execu
 }
 
 func listInstances(ctx context.Context, c *client, resources []executors.Resource[instance]) ([]executors.Observation[instance], error) {
-	all, err := describeInstances(ctx, c, rds.DescribeDBInstancesInput{})
-	if err != nil {
-		return nil, err
-	}
-	return observeListed(resources, all, func(o executors.Observation[instance]) *string { return &o.ID },
-		func(r executors.Resource[instance], o executors.Observation[instance]) (*executors.Observation[instance], error) {
-			if isUsurper(r, o.State) {
-				return nil, nil
-			}
+	return observeSurveyed(ctx, c, survey[string, rdstypes.DBInstance]{
+		// RDS publishes no limit on a filter's values. More than a page of them would save nothing.
+		scope: "instances", prices: prices{largestPage: rdsPageSize, pageCalls: 1, batch: rdsPageSize, batchCalls: 1},
+		key: func(db rdstypes.DBInstance) string { return value(db.DBInstanceIdentifier) },
+		list: func(size int32) pager[rdstypes.DBInstance] {
+			return instancePages(c, rds.DescribeDBInstancesInput{MaxRecords: &size})
+		},
+		named: func(ctx context.Context, names []string) ([]rdstypes.DBInstance, error) {
+			filter := rdstypes.Filter{Name: new("db-instance-id"), Values: names}
+			found, err := instancePages(c, rds.DescribeDBInstancesInput{Filters: []rdstypes.Filter{filter}}).all(ctx)
+			return found, unless(err, instanceNotFound)
+		},
+	}, resources, func(r executors.Resource[instance], db rdstypes.DBInstance) (*executors.Observation[instance], error) {
+		if o := observeInstance(c.region, db); !isUsurper(r, o.State) {
 			return &o, nil
-		})
+		}
+		return nil, nil
+	})
 }
 
 // readInstance follows an instance that was renamed, since taking it for gone would make a second

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+
 	"github.com/kedge/kedge/executors"
 )
 
@@ -34,9 +36,10 @@ func mutates(operation string) bool {
 
 // limits returns the token buckets that a request draws on. EC2 and Route 53 publish theirs; the
 // other services get a cautious guess.
-func limits(account, region, service, operation string) []executors.Limit {
+func limits(account, region, service, operation string, input any) []executors.Limit {
 	wholeService := strings.Join([]string{cloud, account, region, service}, "/")
 	action := wholeService + "/" + operation
+	change, changesRecords := input.(*route53.ChangeResourceRecordSetsInput)
 	switch {
 	case isFeedOperation(operation):
 		return nil
@@ -48,6 +51,10 @@ func limits(account, region, service, operation string) []executors.Limit {
 		return []executors.Limit{{Scope: action, Burst: 50, PerSecond: 5}}
 	case service == "route53" && operation == "CreateHostedZone":
 		return []executors.Limit{{Scope: wholeService, Burst: 50, PerSecond: 10}, {Scope: action, Burst: 40, PerSecond: 2}}
+	case changesRecords:
+		// An oversized batch must reach Route 53 for its refusal, not wait for ever.
+		cost := min(batchSize{}.plus(value(change.ChangeBatch).Changes).changes, largestBatch.changes)
+		return []executors.Limit{{Scope: wholeService, Burst: 50, PerSecond: 10}, {Scope: action, Burst: 1500, PerSecond: 100, Cost: cost}}
 	case service == "route53":
 		// Each action's own bucket is as large as this one, so it is never the first to run dry.
 		return []executors.Limit{{Scope: wholeService, Burst: 50, PerSecond: 10}}

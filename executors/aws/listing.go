@@ -12,17 +12,38 @@ type paginator[Page, Options any] interface {
 	NextPage(ctx context.Context, options ...func(*Options)) (*Page, error)
 }
 
-// allPages returns every item or an error, never a part.
-func allPages[Page, Options, Item any](ctx context.Context, pages paginator[Page, Options], items func(*Page) []Item) ([]Item, error) {
-	var all []Item
-	for pages.HasMorePages() {
+// pager reads the next page of a list. Past the end it makes no call, and returns nothing.
+type pager[Item any] func(context.Context) (items []Item, more bool, err error)
+
+func pagesOf[Page, Options, Item any](pages paginator[Page, Options], items func(*Page) []Item) pager[Item] {
+	return func(ctx context.Context) ([]Item, bool, error) {
+		if !pages.HasMorePages() {
+			return nil, false, nil
+		}
 		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, false, err
+		}
+		return items(page), pages.HasMorePages(), nil
+	}
+}
+
+// all returns every item or an error, never a part.
+func (next pager[Item]) all(ctx context.Context) ([]Item, error) {
+	var all []Item
+	for {
+		items, more, err := next(ctx)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, items(page)...)
+		if all = append(all, items...); !more {
+			return all, nil
+		}
 	}
-	return all, nil
+}
+
+func allPages[Page, Options, Item any](ctx context.Context, pages paginator[Page, Options], items func(*Page) []Item) ([]Item, error) {
+	return pagesOf(pages, items).all(ctx)
 }
 
 // observeEach observes the resources one by one. It leaves out one that is gone or that AWS
@@ -43,9 +64,11 @@ func observeEach[T any](
 	return found, nil
 }
 
+// isRefusal leaves out a refusal that names a time to come back, as an open breaker does: that
+// one is not about what was asked.
 func isRefusal(err error) bool {
-	class := executors.AsError(err).Class
-	return class == executors.Refused || class == executors.Invalid
+	failure := executors.AsError(err)
+	return (failure.Class == executors.Refused || failure.Class == executors.Invalid) && failure.RetryAfter == 0
 }
 
 func indexBy[Item any](items []Item, key func(Item) *string) map[string]Item {
@@ -54,28 +77,4 @@ func indexBy[Item any](items []Item, key func(Item) *string) map[string]Item {
 		index[value(key(item))] = item
 	}
 	return index
-}
-
-// observeListed observes those of the resources that are among the listed items.
-func observeListed[T, Item any](
-	resources []executors.Resource[T], items []Item, id func(Item) *string,
-	observe func(executors.Resource[T], Item) (*executors.Observation[T], error),
-) ([]executors.Observation[T], error) {
-	byID := indexBy(items, id)
-	return observeEach(resources, func(r executors.Resource[T]) (*executors.Observation[T], error) {
-		item, listed := byID[r.ID]
-		if !listed {
-			return nil, nil
-		}
-		return observe(r, item)
-	})
-}
-
-// readEach is List for a kind whose list call would tell nothing that its reads do not.
-func readEach[T any](
-	read func(context.Context, *client, executors.Resource[T]) (*executors.Observation[T], error),
-) func(context.Context, *client, []executors.Resource[T]) ([]executors.Observation[T], error) {
-	return func(ctx context.Context, c *client, resources []executors.Resource[T]) ([]executors.Observation[T], error) {
-		return observeEach(resources, func(r executors.Resource[T]) (*executors.Observation[T], error) { return read(ctx, c, r) })
-	}
 }

@@ -40,12 +40,13 @@ func (p parameter) key() string { return strings.ToLower(value(p.Name)) }
 
 func parameterGroupKind() executors.Kind {
 	reader := rdsGroupReader[parameterGroup, rdstypes.DBParameterGroup]{
-		notFound: parameterGroupNotFound, describe: describeParameterGroups, observe: observeParameterGroup,
-		name: func(g rdstypes.DBParameterGroup) *string { return g.DBParameterGroupName },
+		notFound: parameterGroupNotFound, arnType: "pg", describe: describeParameterGroups, contents: readParameters, observe: observeParameterGroup,
+		declaredTags: func(g parameterGroup) map[string]string { return g.Tags },
+		name:         func(g rdstypes.DBParameterGroup) *string { return g.DBParameterGroupName },
 	}
 	return executors.Define(executors.Definition[*client, parameterGroup]{
-		Schema: upboundSchema("rds/ParameterGroup", []string{"v1beta1"}, "skipDestroy"),
-		ID:     parameterGroupID, Read: reader.read, List: reader.list,
+		Schema: upboundSchema("rds/ParameterGroup", []string{"v1beta1"}, "skipDestroy"), ListBatch: rdsPageSize,
+		ID: parameterGroupID, Read: reader.read, List: reader.list,
 		Create: createParameterGroup, Update: updateParameterGroup, Delete: deleteParameterGroup,
 		Tag: tagRDS(func(g parameterGroup) *string { return g.ARN }),
 		Normalize: func(want, have *parameterGroup) {
@@ -63,10 +64,10 @@ func parameterGroupID(r executors.Resource[parameterGroup]) string {
 	return parameterGroupNames.fit(r.Name)
 }
 
-func describeParameterGroups(ctx context.Context, c *client, name *string) ([]rdstypes.DBParameterGroup, error) {
-	in := &rds.DescribeDBParameterGroupsInput{DBParameterGroupName: name, MaxRecords: new(int32(rdsPageSize))}
+func describeParameterGroups(c *client, name *string, pageSize int32) pager[rdstypes.DBParameterGroup] {
+	in := &rds.DescribeDBParameterGroupsInput{DBParameterGroupName: name, MaxRecords: &pageSize}
 	pages := rds.NewDescribeDBParameterGroupsPaginator(c.rds, in)
-	return allPages(ctx, pages, func(p *rds.DescribeDBParameterGroupsOutput) []rdstypes.DBParameterGroup { return p.DBParameterGroups })
+	return pagesOf(pages, func(p *rds.DescribeDBParameterGroupsOutput) []rdstypes.DBParameterGroup { return p.DBParameterGroups })
 }
 
 func describeParameters(ctx context.Context, c *client, in rds.DescribeDBParametersInput) ([]rdstypes.Parameter, error) {
@@ -95,28 +96,23 @@ func hasParameter(parameters []parameter, p parameter) bool {
 	return slices.ContainsFunc(parameters, func(other parameter) bool { return other.key() == p.key() })
 }
 
-func observeParameterGroup(
-	ctx context.Context, c *client, want parameterGroup, g rdstypes.DBParameterGroup,
-) (*executors.Observation[parameterGroup], error) {
-	tags, err := readRDSTags(ctx, c, g.DBParameterGroupArn)
+func readParameters(ctx context.Context, c *client, r executors.Resource[parameterGroup]) (parameterGroup, error) {
+	name := new(strings.ToLower(r.ID))
+	set, err := describeParameters(ctx, c, rds.DescribeDBParametersInput{DBParameterGroupName: name, Source: new("user")})
 	if err != nil {
-		return nil, err
-	}
-	set, err := describeParameters(ctx, c, rds.DescribeDBParametersInput{DBParameterGroupName: g.DBParameterGroupName, Source: new("user")})
-	if err != nil {
-		return nil, err
+		return parameterGroup{}, err
 	}
 	// A parameter that is set to its default value does not count as set by a user.
 	parameters := each(set, fromRDSParameter)
-	defaults, err := parametersNamed(ctx, c, g.DBParameterGroupName, where(want.Parameters, func(p parameter) bool { return !hasParameter(parameters, p) }))
-	if err != nil {
-		return nil, err
-	}
-	parameters = append(parameters, each(defaults, fromRDSParameter)...)
+	defaults, err := parametersNamed(ctx, c, name, where(r.Want.Parameters, func(p parameter) bool { return !hasParameter(parameters, p) }))
+	return parameterGroup{Parameters: append(parameters, each(defaults, fromRDSParameter)...)}, err
+}
+
+func observeParameterGroup(c *client, g rdstypes.DBParameterGroup, contents parameterGroup, tags map[string]string) *executors.Observation[parameterGroup] {
 	return &executors.Observation[parameterGroup]{ID: value(g.DBParameterGroupName), State: parameterGroup{
 		Region: &c.region, Family: g.DBParameterGroupFamily, Description: g.Description, Tags: tags,
-		Parameters: sortedBy(parameters, parameter.key), ID: g.DBParameterGroupName, ARN: g.DBParameterGroupArn,
-	}}, nil
+		Parameters: sortedBy(contents.Parameters, parameter.key), ID: g.DBParameterGroupName, ARN: g.DBParameterGroupArn,
+	}}
 }
 
 func createParameterGroup(ctx context.Context, c *client, r executors.Resource[parameterGroup]) (string, error) {

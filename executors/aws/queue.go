@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -56,8 +57,8 @@ type queue struct {
 
 func queueKind() executors.Kind {
 	return executors.Define(executors.Definition[*client, queue]{
-		Schema: upboundSchema("sqs/Queue", []string{"v1beta1"}), HoldsData: true, Sensitive: true, ListBatch: 100, Consistency: time.Minute,
-		ID: queueID, Read: readQueue, List: readEach(readQueue),
+		Schema: upboundSchema("sqs/Queue", []string{"v1beta1"}), HoldsData: true, Sensitive: true, ListBatch: taggingBatch, Consistency: time.Minute,
+		ID: queueID, Read: readQueue, List: listQueues,
 		Create: createQueue, Update: updateQueue, Tag: tagQueue, Delete: deleteQueue, Normalize: normalizeQueue,
 	})
 }
@@ -148,34 +149,55 @@ func fromQueueAttributes(attributes map[string]string) queue {
 }
 
 func readQueue(ctx context.Context, c *client, r executors.Resource[queue]) (*executors.Observation[queue], error) {
+	return observeQueue(ctx, c, r, nil)
+}
+
+// listQueues costs a call for each queue, since nothing else shows its attributes.
+func listQueues(ctx context.Context, c *client, resources []executors.Resource[queue]) ([]executors.Observation[queue], error) {
+	arn := func(id string) *string { return c.regionalARN("sqs", path.Base(id)) }
+	tags, err := bulkTags(ctx, c, "sqs", resources, arn, func(q queue) map[string]string { return q.Tags })
+	if err != nil {
+		return nil, err
+	}
+	return observeEach(resources, func(r executors.Resource[queue]) (*executors.Observation[queue], error) {
+		return observeQueue(ctx, c, r, tags)
+	})
+}
+
+func observeQueue(ctx context.Context, c *client, r executors.Resource[queue], knownTags map[string]map[string]string) (*executors.Observation[queue], error) {
 	name, err := queueName(c, r.ID)
 	if err != nil {
 		return nil, err
 	}
-	last := value(r.Last)
-	url := last.URL
-	if url == nil || value(last.Name) != name || value(last.Region) != c.region {
-		out, err := c.sqs.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: &name})
-		if err != nil {
-			return nil, unless(err, queueNotFound...)
-		}
-		url = out.QueueUrl
-	}
-	all := []sqstypes.QueueAttributeName{sqstypes.QueueAttributeNameAll}
-	settings, err := c.sqs.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: url, AttributeNames: all})
+	url, err := c.queueURL(ctx, name)
 	if err != nil {
 		return nil, unless(err, queueNotFound...)
 	}
-	tags, err := c.sqs.ListQueueTags(ctx, &sqs.ListQueueTagsInput{QueueUrl: url})
-	if err != nil {
+	var state queue
+	tags, tagsKnown := knownTags[r.ID]
+	exists, err := readParts(r.Last != nil, func() (bool, error) {
+		all := []sqstypes.QueueAttributeName{sqstypes.QueueAttributeNameAll}
+		out, err := c.sqs.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: &url, AttributeNames: all})
+		if err != nil {
+			return false, unless(err, queueNotFound...)
+		}
+		state = fromQueueAttributes(out.Attributes)
+		return true, nil
+	}, func() error {
+		if tagsKnown {
+			return nil
+		}
+		out, err := c.sqs.ListQueueTags(ctx, &sqs.ListQueueTagsInput{QueueUrl: &url})
+		if err == nil && len(out.Tags) > 0 {
+			tags = out.Tags
+		}
+		return err
+	})
+	if !exists {
 		return nil, err
 	}
-	state := fromQueueAttributes(settings.Attributes)
-	state.Region, state.Name, state.ID, state.URL = &c.region, &name, url, url
-	if len(tags.Tags) > 0 {
-		state.Tags = tags.Tags
-	}
-	return &executors.Observation[queue]{ID: name, ExternalName: value(url), State: state, Connection: map[string]string{"url": value(url)}}, nil
+	state.Region, state.Name, state.ID, state.URL, state.Tags = &c.region, &name, &url, &url, tags
+	return &executors.Observation[queue]{ID: name, ExternalName: url, State: state, Connection: map[string]string{"url": url}}, nil
 }
 
 func createQueue(ctx context.Context, c *client, r executors.Resource[queue]) (string, error) {
@@ -187,7 +209,11 @@ func createQueue(ctx context.Context, c *client, r executors.Resource[queue]) (s
 	r.Want.FIFO, r.Want.ContentDeduplication = nonZero(r.Want.FIFO), nonZero(r.Want.ContentDeduplication)
 	attributes := toQueueAttributes(r.Want)
 	maps.DeleteFunc(attributes, func(_, setting string) bool { return setting == "" })
-	return createdName(name, errorOf(c.sqs.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &name, Attributes: attributes, Tags: r.Want.Tags})))
+	out, err := c.sqs.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &name, Attributes: attributes, Tags: r.Want.Tags})
+	if err == nil {
+		c.learnQueueURL(name, value(out.QueueUrl))
+	}
+	return createdName(name, err)
 }
 
 func updateQueue(ctx context.Context, c *client, r executors.Resource[queue], have queue, changed []string) error {

@@ -1,9 +1,12 @@
 package aws
 
 import (
+	"context"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
 )
 
 // queueAddress is what a queue's URL says. The region is empty if the host names none.
@@ -26,4 +29,23 @@ func parseQueueURL(text string) (queueAddress, bool) {
 		address.region = labels[at]
 	}
 	return address, true
+}
+
+// queueURL asks only until one URL is known: those of an account and region differ by name alone.
+func (c *client) queueURL(ctx context.Context, name string) (string, error) {
+	if prefix := c.queueURLPrefix.Load(); prefix != nil {
+		return *prefix + name, nil
+	}
+	out, err := c.sqs.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: &name})
+	if err != nil {
+		return "", err
+	}
+	c.learnQueueURL(name, value(out.QueueUrl))
+	return value(out.QueueUrl), nil
+}
+
+func (c *client) learnQueueURL(name, url string) {
+	if prefix, ok := strings.CutSuffix(url, "/"+name); ok {
+		c.queueURLPrefix.Store(new(prefix + "/"))
+	}
 }

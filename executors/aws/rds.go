@@ -42,42 +42,6 @@ func tagRDS[T any](arn func(T) *string) func(context.Context, *client, executors
 	}
 }
 
-// rdsGroupReader gives Read and List to a kind of group, whose describe call takes a name or none.
-type rdsGroupReader[T, Group any] struct {
-	notFound string
-	describe func(ctx context.Context, c *client, name *string) ([]Group, error)
-	name     func(Group) *string
-	observe  func(context.Context, *client, T, Group) (*executors.Observation[T], error)
-}
-
-func (g rdsGroupReader[T, Group]) read(ctx context.Context, c *client, r executors.Resource[T]) (*executors.Observation[T], error) {
-	groups, err := g.describe(ctx, c, new(strings.ToLower(r.ID)))
-	if err != nil {
-		return nil, unless(err, g.notFound)
-	}
-	for _, group := range groups {
-		if strings.EqualFold(value(g.name(group)), r.ID) {
-			return g.observe(ctx, c, r.Want, group)
-		}
-	}
-	if len(groups) > 0 {
-		return nil, incompleteReply("describing " + r.ID)
-	}
-	// Asked for by name, "none" is as direct an answer as the error. A create that followed a
-	// wrong one would be refused, the name being taken.
-	return nil, nil
-}
-
-func (g rdsGroupReader[T, Group]) list(ctx context.Context, c *client, resources []executors.Resource[T]) ([]executors.Observation[T], error) {
-	groups, err := g.describe(ctx, c, nil)
-	if err != nil {
-		return nil, err
-	}
-	return observeListed(resources, groups, g.name, func(r executors.Resource[T], group Group) (*executors.Observation[T], error) {
-		return g.observe(ctx, c, r.Want, group)
-	})
-}
-
 // rdsNamed returns the names that a call gives, in the lower case that RDS stores: in the request's
 // fields if the operation is about the noun, or in an ARN of the type if it changes tags.
 func rdsNamed(call *trailRecord, noun, arnType string, fields ...string) []string {

@@ -97,10 +97,10 @@ func recordsNamedBy(call *trailRecord) []string {
 
 // findRecordSet returns nil if the zone, which exists, has no such set. The name must be a full one.
 func findRecordSet(ctx context.Context, c *client, key recordKey) (*r53types.ResourceRecordSet, error) {
-	sets, err := recordSets(ctx, c, route53.ListResourceRecordSetsInput{
+	sets, err := recordPages(c, route53.ListResourceRecordSetsInput{
 		HostedZoneId: &key.zoneID, StartRecordName: new(storedName(key.name)), StartRecordType: r53types.RRType(key.recordType),
 		MaxItems: new(int32(recordReadSize)),
-	}, func(nextName string) bool { return sameName(nextName, key.name) })
+	}, func(nextName string) bool { return sameName(nextName, key.name) }).all(ctx)
 	if at := slices.IndexFunc(sets, func(set r53types.ResourceRecordSet) bool { return keyOfSet(key.zoneID, set) == key }); at >= 0 {
 		return &sets[at], nil
 	}
@@ -147,15 +147,20 @@ func listZoneRecords(ctx context.Context, c *client, zoneID string, keys []recor
 	if err != nil {
 		return nil, err
 	}
-	asked := map[recordKey]bool{}
-	for _, key := range keys {
-		key.name = qualifiedName(key.name, domain)
-		asked[key] = true
+	for i := range keys {
+		keys[i].name = qualifiedName(keys[i].name, domain)
 	}
-	sets, err := allRecordSets(ctx, c, zoneID)
+	sets, err := survey[recordKey, r53types.ResourceRecordSet]{
+		scope: "records of " + zoneID, prices: prices{largestPage: recordPageSize, pageCalls: 1, batch: 1, batchCalls: 1},
+		key:  func(set r53types.ResourceRecordSet) recordKey { return keyOfSet(zoneID, set) },
+		list: func(size int32) pager[r53types.ResourceRecordSet] { return wholeZone(c, zoneID, size) },
+		named: singly(func(ctx context.Context, key recordKey) (*r53types.ResourceRecordSet, error) {
+			return findRecordSet(ctx, c, key)
+		}),
+	}.run(ctx, c, keys)
 	var found []executors.Observation[record]
-	for _, set := range sets {
-		if key := keyOfSet(zoneID, set); asked[key] {
+	for _, key := range keys {
+		if set, ok := sets[key]; ok {
 			found = append(found, observeRecord(key, domain, set))
 		}
 	}

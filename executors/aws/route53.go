@@ -64,10 +64,25 @@ func qualifiedName(name, zone string) string {
 	}
 }
 
+// zoneFacts is what never changes about a hosted zone.
+type zoneFacts struct {
+	name    string
+	private bool
+	// details is complete only for a public zone: a private one's VPCs come and go.
+	details zone
+}
+
+// knownZone returns nil for a zone that has not been read yet.
+func (c *client) knownZone(id string) *zoneFacts {
+	stored, _ := c.zones.Load(id)
+	facts, _ := stored.(*zoneFacts)
+	return facts
+}
+
 // zoneName returns a hosted zone's domain, asking only the first time.
 func zoneName(ctx context.Context, c *client, id string) (string, error) {
-	if name, known := c.zoneNames.Load(id); known {
-		return name.(string), nil
+	if facts := c.knownZone(id); facts != nil {
+		return facts.name, nil
 	}
 	out, err := getZone(ctx, c, id)
 	if err != nil {
@@ -84,41 +99,30 @@ func getZone(ctx context.Context, c *client, id string) (*route53.GetHostedZoneO
 	if value(out.HostedZone).Name == nil {
 		return nil, incompleteReply("GetHostedZone")
 	}
-	c.zoneNames.Store(id, plainName(*out.HostedZone.Name))
+	c.zones.Store(id, &zoneFacts{plainName(*out.HostedZone.Name), value(out.HostedZone.Config).PrivateZone, zoneDetails(out)})
 	return out, nil
 }
 
-// recordSets reads from where the input starts, for as long as more accepts the next page's first name.
-func recordSets(
-	ctx context.Context, c *client, in route53.ListResourceRecordSetsInput, more func(nextName string) bool,
-) ([]r53types.ResourceRecordSet, error) {
-	var sets []r53types.ResourceRecordSet
-	for {
+// recordPages reads from where the input starts, for as long as more accepts the next page's first name.
+func recordPages(c *client, in route53.ListResourceRecordSetsInput, more func(nextName string) bool) pager[r53types.ResourceRecordSet] {
+	ended := false
+	return func(ctx context.Context) ([]r53types.ResourceRecordSet, bool, error) {
+		if ended {
+			return nil, false, nil
+		}
 		page, err := c.route53.ListResourceRecordSets(ctx, &in)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
-		sets = append(sets, page.ResourceRecordSets...)
 		if page.IsTruncated && page.NextRecordName == nil {
-			return nil, incompleteReply("ListResourceRecordSets")
+			return nil, false, incompleteReply("ListResourceRecordSets")
 		}
-		if !page.IsTruncated || !more(*page.NextRecordName) {
-			return sets, nil
-		}
+		ended = !page.IsTruncated || !more(*page.NextRecordName)
 		in.StartRecordName, in.StartRecordType, in.StartRecordIdentifier = page.NextRecordName, page.NextRecordType, page.NextRecordIdentifier
+		return page.ResourceRecordSets, !ended, nil
 	}
 }
 
-func allRecordSets(ctx context.Context, c *client, zoneID string) ([]r53types.ResourceRecordSet, error) {
-	in := route53.ListResourceRecordSetsInput{HostedZoneId: &zoneID, MaxItems: new(int32(recordPageSize))}
-	return recordSets(ctx, c, in, func(string) bool { return true })
-}
-
-func changeRecordSets(ctx context.Context, c *client, zoneID string, action r53types.ChangeAction, sets ...r53types.ResourceRecordSet) error {
-	changes := each(sets, func(set r53types.ResourceRecordSet) r53types.Change {
-		return r53types.Change{Action: action, ResourceRecordSet: &set}
-	})
-	return errorOf(c.route53.ChangeResourceRecordSets(ctx, &route53.ChangeResourceRecordSetsInput{
-		HostedZoneId: &zoneID, ChangeBatch: &r53types.ChangeBatch{Changes: changes},
-	}))
+func wholeZone(c *client, zoneID string, pageSize int32) pager[r53types.ResourceRecordSet] {
+	return recordPages(c, route53.ListResourceRecordSetsInput{HostedZoneId: &zoneID, MaxItems: &pageSize}, func(string) bool { return true })
 }

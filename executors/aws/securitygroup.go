@@ -31,7 +31,7 @@ type securityGroup struct {
 
 func securityGroupKind() executors.Kind {
 	reader := ec2Reader[securityGroup, ec2types.SecurityGroup]{
-		notFound: securityGroupNotFound, describe: describeSecurityGroups, observe: observeSecurityGroup,
+		notFound: securityGroupNotFound, idFilter: "group-id", describe: describeSecurityGroups, observe: observeSecurityGroup,
 		id: func(g ec2types.SecurityGroup) *string { return g.GroupId },
 	}
 	return executors.Define(executors.Definition[*client, securityGroup]{
@@ -54,10 +54,10 @@ func securityGroupsNamedBy(call *trailRecord) []string {
 	return call.asked("groupName", call.Operation+"Request.groupName")
 }
 
-func describeSecurityGroups(ctx context.Context, c *client, q ec2Query) ([]ec2types.SecurityGroup, error) {
+func describeSecurityGroups(c *client, q ec2Query) pager[ec2types.SecurityGroup] {
 	in := &ec2.DescribeSecurityGroupsInput{GroupIds: q.ids, Filters: q.filters, MaxResults: q.pageSize}
 	pages := ec2.NewDescribeSecurityGroupsPaginator(c.ec2, in)
-	return allPages(ctx, pages, func(p *ec2.DescribeSecurityGroupsOutput) []ec2types.SecurityGroup { return p.SecurityGroups })
+	return pagesOf(pages, func(p *ec2.DescribeSecurityGroupsOutput) []ec2types.SecurityGroup { return p.SecurityGroups })
 }
 
 func observeSecurityGroup(_ context.Context, c *client, _ securityGroup, g ec2types.SecurityGroup) (*executors.Observation[securityGroup], error) {

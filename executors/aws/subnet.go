@@ -37,7 +37,7 @@ type subnet struct {
 
 func subnetKind() executors.Kind {
 	reader := ec2Reader[subnet, ec2types.Subnet]{
-		notFound: subnetNotFound, describe: describeSubnets, observe: observeSubnet,
+		notFound: subnetNotFound, idFilter: "subnet-id", describe: describeSubnets, observe: observeSubnet,
 		id: func(s ec2types.Subnet) *string { return s.SubnetId },
 	}
 	unsupported := append([]string{"customerOwnedIpv4Pool", "enableLniAtDeviceIndex", "mapCustomerOwnedIpOnLaunch"}, ipamFields...)
@@ -60,9 +60,9 @@ func subnetsNamedBy(call *trailRecord) []string {
 	return ec2Retagged(call, "subnet-")
 }
 
-func describeSubnets(ctx context.Context, c *client, q ec2Query) ([]ec2types.Subnet, error) {
+func describeSubnets(c *client, q ec2Query) pager[ec2types.Subnet] {
 	pages := ec2.NewDescribeSubnetsPaginator(c.ec2, &ec2.DescribeSubnetsInput{SubnetIds: q.ids, Filters: q.filters, MaxResults: q.pageSize})
-	return allPages(ctx, pages, func(p *ec2.DescribeSubnetsOutput) []ec2types.Subnet { return p.Subnets })
+	return pagesOf(pages, func(p *ec2.DescribeSubnetsOutput) []ec2types.Subnet { return p.Subnets })
 }
 
 func observeSubnet(_ context.Context, c *client, _ subnet, s ec2types.Subnet) (*executors.Observation[subnet], error) {

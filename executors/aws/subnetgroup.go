@@ -30,8 +30,9 @@ type subnetGroup struct {
 
 func subnetGroupKind() executors.Kind {
 	reader := rdsGroupReader[subnetGroup, rdstypes.DBSubnetGroup]{
-		notFound: subnetGroupNotFound, describe: describeSubnetGroups, observe: observeSubnetGroup,
-		name: func(g rdstypes.DBSubnetGroup) *string { return g.DBSubnetGroupName },
+		notFound: subnetGroupNotFound, arnType: "subgrp", describe: describeSubnetGroups, observe: observeSubnetGroup,
+		declaredTags: func(g subnetGroup) map[string]string { return g.Tags },
+		name:         func(g rdstypes.DBSubnetGroup) *string { return g.DBSubnetGroupName },
 	}
 	return executors.Define(executors.Definition[*client, subnetGroup]{
 		Schema: upboundSchema("rds/SubnetGroup", []string{"v1beta1"}),
@@ -47,22 +48,18 @@ func subnetGroupsNamedBy(call *trailRecord) []string {
 
 func subnetGroupID(r executors.Resource[subnetGroup]) string { return subnetGroupNames.fit(r.Name) }
 
-func describeSubnetGroups(ctx context.Context, c *client, name *string) ([]rdstypes.DBSubnetGroup, error) {
-	in := &rds.DescribeDBSubnetGroupsInput{DBSubnetGroupName: name, MaxRecords: new(int32(rdsPageSize))}
+func describeSubnetGroups(c *client, name *string, pageSize int32) pager[rdstypes.DBSubnetGroup] {
+	in := &rds.DescribeDBSubnetGroupsInput{DBSubnetGroupName: name, MaxRecords: &pageSize}
 	pages := rds.NewDescribeDBSubnetGroupsPaginator(c.rds, in)
-	return allPages(ctx, pages, func(p *rds.DescribeDBSubnetGroupsOutput) []rdstypes.DBSubnetGroup { return p.DBSubnetGroups })
+	return pagesOf(pages, func(p *rds.DescribeDBSubnetGroupsOutput) []rdstypes.DBSubnetGroup { return p.DBSubnetGroups })
 }
 
-func observeSubnetGroup(ctx context.Context, c *client, _ subnetGroup, g rdstypes.DBSubnetGroup) (*executors.Observation[subnetGroup], error) {
-	tags, err := readRDSTags(ctx, c, g.DBSubnetGroupArn)
-	if err != nil {
-		return nil, err
-	}
+func observeSubnetGroup(c *client, g rdstypes.DBSubnetGroup, _ subnetGroup, tags map[string]string) *executors.Observation[subnetGroup] {
 	return &executors.Observation[subnetGroup]{ID: value(g.DBSubnetGroupName), State: subnetGroup{
 		Region: &c.region, Description: g.DBSubnetGroupDescription, Tags: tags,
 		SubnetIDs: sorted(each(g.Subnets, func(s rdstypes.Subnet) string { return value(s.SubnetIdentifier) })),
 		ID:        g.DBSubnetGroupName, ARN: g.DBSubnetGroupArn, VPCID: g.VpcId, NetworkTypes: sorted(g.SupportedNetworkTypes),
-	}}, nil
+	}}
 }
 
 func createSubnetGroup(ctx context.Context, c *client, r executors.Resource[subnetGroup]) (string, error) {

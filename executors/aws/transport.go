@@ -45,6 +45,13 @@ func (r route) install(stack *middleware.Stack) error {
 // inputKey hands an operation's input to its attempts.
 type inputKey struct{}
 
+type lastCheckKey struct{}
+
+// withLastCheck lets check stop a request that the transport has let through, just before it is sent.
+func withLastCheck(ctx context.Context, check func() error) context.Context {
+	return context.WithValue(ctx, lastCheckKey{}, check)
+}
+
 // call wraps a whole operation, and classes the failures that come before any attempt.
 func (r route) call(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (
 	out middleware.InitializeOutput, metadata middleware.Metadata, err error,
@@ -68,14 +75,20 @@ func (r route) attempt(ctx context.Context, in middleware.FinalizeInput, next mi
 	operation, input := middleware.GetOperationName(ctx), middleware.GetStackValue(ctx, inputKey{})
 	request := executors.Request{
 		Account: r.account, Region: r.region, Service: r.service, Operation: operation,
-		Mutates: mutates(operation) && !isProbe(input), Limits: limits(r.account, r.region, r.service, operation),
+		Mutates: mutates(operation) && !isProbe(input), Limits: limits(r.account, r.region, r.service, operation, input),
 	}
 	timeout := attemptTimeout
 	if operation == receiveOperation {
 		timeout += longPoll
 	}
 	var failure *executors.Error
+	lastCheck, _ := ctx.Value(lastCheckKey{}).(func() error)
 	err = r.config.Transport(ctx, request, func(ctx context.Context) (string, error) {
+		if lastCheck != nil {
+			if err := lastCheck(); err != nil {
+				return "", err
+			}
+		}
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
 		var sendErr error

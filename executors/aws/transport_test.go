@@ -29,7 +29,7 @@ func TestOnlyReadsAreRetried(t *testing.T) {
 		if _, err := createVPC(t.Context(), c, someVPC); err == nil {
 			t.Error("the create succeeded")
 		}
-		if _, err := describeVPCs(t.Context(), c, ec2Query{}); err == nil {
+		if _, err := describeVPCs(c, ec2Query{}).all(t.Context()); err == nil {
 			t.Error("the read succeeded")
 		}
 		want := []string{"AssumeRole STORED", "GetCallerIdentity R", "CreateVpc R", "DescribeVpcs R", "DescribeVpcs R", "DescribeVpcs R"}
@@ -54,7 +54,7 @@ func TestTheTransportsOwnErrorComesBackUnretried(t *testing.T) {
 			attempts++
 			return held
 		}
-		_, err := describeVPCs(t.Context(), c, ec2Query{})
+		_, err := describeVPCs(c, ec2Query{}).all(t.Context())
 		if !errors.Is(err, held) || attempts != 1 || executors.AsError(err).Class != executors.AsError(held).Class {
 			t.Errorf("after %d attempts: %v", attempts, err)
 		}

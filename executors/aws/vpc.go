@@ -37,15 +37,19 @@ type vpc struct {
 	IPv6AssociationID *string `json:"ipv6AssociationId,omitzero" kedge:"output"`
 }
 
-func vpcKind() executors.Kind {
-	reader := ec2Reader[vpc, ec2types.Vpc]{
-		notFound: vpcNotFound, describe: describeVPCs, observe: observeVPC,
+func vpcReader() ec2Reader[vpc, ec2types.Vpc] {
+	return ec2Reader[vpc, ec2types.Vpc]{
+		notFound: vpcNotFound, idFilter: "vpc-id", describe: describeVPCs, observe: observeVPC,
 		id: func(v ec2types.Vpc) *string { return v.VpcId },
 	}
+}
+
+func vpcKind() executors.Kind {
+	reader := vpcReader()
 	return executors.Define(executors.Definition[*client, vpc]{
 		Schema:      upboundSchema("ec2/VPC", []string{"v1beta1"}, ipamFields...),
-		Consistency: ec2Consistency,
-		Find:        reader.find, Read: reader.read, List: reader.list,
+		Consistency: ec2Consistency, ListBatch: ec2FilterValues,
+		Find: reader.find, Read: readVPC, List: reader.list,
 		Create: createVPC, Update: updateVPC, Tag: tagEC2[vpc], Delete: deleteVPC,
 		Normalize: func(want, have *vpc) {
 			acceptIf(sameCIDR, &want.CIDRBlock, have.CIDRBlock)
@@ -64,9 +68,9 @@ func vpcsNamedBy(call *trailRecord) []string {
 	return ec2Retagged(call, "vpc-")
 }
 
-func describeVPCs(ctx context.Context, c *client, q ec2Query) ([]ec2types.Vpc, error) {
+func describeVPCs(c *client, q ec2Query) pager[ec2types.Vpc] {
 	pages := ec2.NewDescribeVpcsPaginator(c.ec2, &ec2.DescribeVpcsInput{VpcIds: q.ids, Filters: q.filters, MaxResults: q.pageSize})
-	return allPages(ctx, pages, func(p *ec2.DescribeVpcsOutput) []ec2types.Vpc { return p.Vpcs })
+	return pagesOf(pages, func(p *ec2.DescribeVpcsOutput) []ec2types.Vpc { return p.Vpcs })
 }
 
 func observeVPC(ctx context.Context, c *client, want vpc, v ec2types.Vpc) (*executors.Observation[vpc], error) {
@@ -80,27 +84,56 @@ func observeVPC(ctx context.Context, c *client, want vpc, v ec2types.Vpc) (*exec
 		ID: v.VpcId, ARN: c.regionalARN("ec2", "vpc/"+value(v.VpcId)), OwnerID: v.OwnerId, DHCPOptionsID: v.DhcpOptionsId,
 	}}
 	o.Phase, o.Detail = ec2Phase(string(v.State))
-
-	// Each of these costs a call, so only the declared ones are read.
-	for _, flag := range []struct {
-		name ec2types.VpcAttributeName
-		want *bool
-		have **bool
-	}{
-		{ec2types.VpcAttributeNameEnableDnsSupport, want.DNSSupport, &o.State.DNSSupport},
-		{ec2types.VpcAttributeNameEnableDnsHostnames, want.DNSHostnames, &o.State.DNSHostnames},
-		{ec2types.VpcAttributeNameEnableNetworkAddressUsageMetrics, want.AddressUsageMetrics, &o.State.AddressUsageMetrics},
-	} {
-		if flag.want == nil {
-			continue
-		}
-		out, err := c.ec2.DescribeVpcAttribute(ctx, &ec2.DescribeVpcAttributeInput{VpcId: v.VpcId, Attribute: flag.name})
-		if err != nil {
-			return nil, err
-		}
-		*flag.have = value(cmp.Or(out.EnableDnsSupport, out.EnableDnsHostnames, out.EnableNetworkAddressUsageMetrics)).Value
+	flags, err := readVPCFlags(ctx, c, o.ID, want)
+	if err != nil {
+		return nil, err
 	}
+	o.State.setFlags(flags)
 	return o, nil
+}
+
+func (v *vpc) setFlags(from vpc) {
+	v.DNSSupport, v.DNSHostnames, v.AddressUsageMetrics = from.DNSSupport, from.DNSHostnames, from.AddressUsageMetrics
+}
+
+// readVPCFlags reads only the declared flags, since each costs a call.
+func readVPCFlags(ctx context.Context, c *client, id string, want vpc) (vpc, error) {
+	var have vpc
+	read := func(name ec2types.VpcAttributeName, declared *bool, into **bool) func() error {
+		return func() error {
+			if declared == nil {
+				return nil
+			}
+			out, err := c.ec2.DescribeVpcAttribute(ctx, &ec2.DescribeVpcAttributeInput{VpcId: &id, Attribute: name})
+			if err == nil {
+				*into = value(cmp.Or(out.EnableDnsSupport, out.EnableDnsHostnames, out.EnableNetworkAddressUsageMetrics)).Value
+			}
+			return err
+		}
+	}
+	err := together(
+		read(ec2types.VpcAttributeNameEnableDnsSupport, want.DNSSupport, &have.DNSSupport),
+		read(ec2types.VpcAttributeNameEnableDnsHostnames, want.DNSHostnames, &have.DNSHostnames),
+		read(ec2types.VpcAttributeNameEnableNetworkAddressUsageMetrics, want.AddressUsageMetrics, &have.AddressUsageMetrics),
+	)
+	return have, err
+}
+
+func readVPC(ctx context.Context, c *client, r executors.Resource[vpc]) (*executors.Observation[vpc], error) {
+	var found *executors.Observation[vpc]
+	var flags vpc
+	exists, err := readParts(r.Last != nil, func() (_ bool, err error) {
+		found, err = vpcReader().read(ctx, c, executors.Resource[vpc]{ID: r.ID})
+		return found != nil, err
+	}, func() (err error) {
+		flags, err = readVPCFlags(ctx, c, r.ID, r.Want)
+		return err
+	})
+	if !exists {
+		return nil, err
+	}
+	found.State.setFlags(flags)
+	return found, nil
 }
 
 func createVPC(ctx context.Context, c *client, r executors.Resource[vpc]) (string, error) {

@@ -84,73 +84,83 @@ func callerReference(owner, intent string) string { return "kedge-" + owner + "-
 
 func hostedZoneID(z r53types.HostedZone) string { return bareZoneID(value(z.Id)) }
 
-func hostedZones(ctx context.Context, c *client, keep func(r53types.HostedZone) bool) ([]r53types.HostedZone, error) {
-	pages := route53.NewListHostedZonesPaginator(c.route53, &route53.ListHostedZonesInput{MaxItems: new(int32(zonePageSize))})
-	return allPages(ctx, pages, func(p *route53.ListHostedZonesOutput) []r53types.HostedZone { return where(p.HostedZones, keep) })
+func zonePages(c *client, size int32) pager[r53types.HostedZone] {
+	pages := route53.NewListHostedZonesPaginator(c.route53, &route53.ListHostedZonesInput{MaxItems: &size})
+	return pagesOf(pages, func(p *route53.ListHostedZonesOutput) []r53types.HostedZone { return p.HostedZones })
 }
 
 func findZones(ctx context.Context, c *client, r executors.Resource[zone]) ([]executors.Observation[zone], error) {
-	owned, err := hostedZones(ctx, c, func(z r53types.HostedZone) bool {
+	all, err := zonePages(c, zonePageSize).all(ctx)
+	if err != nil {
+		return nil, err
+	}
+	owned := where(all, func(z r53types.HostedZone) bool {
 		return strings.HasPrefix(value(z.CallerReference), callerReference(r.Owner, ""))
 	})
-	if err != nil {
-		return nil, err
-	}
-	return observeZones(ctx, c, owned, nil)
+	return observeZones(ctx, c, each(owned, hostedZoneID), nil)
 }
 
+// listZones surveys only the public zones that were read before. A list lacks the name servers,
+// which never change, and a private zone's VPCs, which do.
 func listZones(ctx context.Context, c *client, resources []executors.Resource[zone]) ([]executors.Observation[zone], error) {
-	last := map[string]*zone{}
-	for _, r := range resources {
-		last[bareZoneID(r.ID)] = r.Last
+	ids := each(idsOf(resources), bareZoneID)
+	listable := func(id string) bool {
+		facts := c.knownZone(id)
+		return facts != nil && !facts.private
 	}
-	asked, err := hostedZones(ctx, c, func(z r53types.HostedZone) bool {
-		_, ok := last[hostedZoneID(z)]
-		return ok
-	})
+	listed, err := survey[string, r53types.HostedZone]{
+		scope: "zones", prices: prices{largestPage: zonePageSize, pageCalls: 1, batch: 1, batchCalls: 1},
+		key: hostedZoneID, list: func(size int32) pager[r53types.HostedZone] { return zonePages(c, size) },
+		named: singly(func(ctx context.Context, id string) (*r53types.HostedZone, error) {
+			out, err := getZone(ctx, c, id)
+			return value(out).HostedZone, unless(err, zoneNotFound)
+		}),
+	}.run(ctx, c, where(ids, listable))
 	if err != nil {
 		return nil, err
 	}
-	return observeZones(ctx, c, asked, last)
+	return observeZones(ctx, c, where(ids, func(id string) bool { return listed[id].Id != nil || !listable(id) }), listed)
 }
 
-// observeZones completes listed zones. A public zone's name servers never change, so its last
-// observation saves a call; a private zone's VPCs have to be read.
-func observeZones(ctx context.Context, c *client, zones []r53types.HostedZone, last map[string]*zone) ([]executors.Observation[zone], error) {
-	tags, err := readZoneTags(ctx, c, each(zones, hostedZoneID))
+// observeZones reads the zones that are not among the listed, and the tags of all.
+func observeZones(ctx context.Context, c *client, ids []string, listed map[string]r53types.HostedZone) ([]executors.Observation[zone], error) {
+	var found []executors.Observation[zone]
+	for _, id := range ids {
+		if z, ok := listed[id]; ok {
+			found = append(found, observeZone(c, z, c.knownZone(id).details))
+		} else if out, err := getZone(ctx, c, id); err == nil {
+			found = append(found, observeZone(c, *out.HostedZone, zoneDetails(out)))
+		} else if !hasCode(err, zoneNotFound) {
+			return nil, err
+		}
+	}
+	tags, err := readZoneTags(ctx, c, each(found, func(o executors.Observation[zone]) string { return o.ID }))
 	if err != nil {
 		return nil, err
 	}
-	var found []executors.Observation[zone]
-	for _, z := range zones {
-		id := hostedZoneID(z)
-		known := value(last[id])
-		if value(z.Config).PrivateZone || known.NameServers == nil || value(known.ID) != id {
-			out, err := getZone(ctx, c, id)
-			if hasCode(err, zoneNotFound) {
-				continue
-			}
-			if err != nil {
-				return nil, err
-			}
-			known = zoneDetails(out)
-		}
-		found = append(found, observeZone(c, z, known, tags[id]))
+	for i := range found {
+		found[i].State.Tags = tags[found[i].ID]
 	}
 	return found, nil
 }
 
 func readZone(ctx context.Context, c *client, r executors.Resource[zone]) (*executors.Observation[zone], error) {
 	id := bareZoneID(r.ID)
-	out, err := getZone(ctx, c, id)
-	if err != nil {
-		return nil, unless(err, zoneNotFound)
-	}
-	tags, err := readZoneTags(ctx, c, []string{id})
-	if err != nil {
+	var out *route53.GetHostedZoneOutput
+	var tags map[string]map[string]string
+	exists, err := readParts(r.Last != nil, func() (_ bool, err error) {
+		out, err = getZone(ctx, c, id)
+		return err == nil, unless(err, zoneNotFound)
+	}, func() (err error) {
+		tags, err = readZoneTags(ctx, c, []string{id})
+		return err
+	})
+	if !exists {
 		return nil, err
 	}
-	return new(observeZone(c, *out.HostedZone, zoneDetails(out), tags[id])), nil
+	found := observeZone(c, *out.HostedZone, zoneDetails(out))
+	found.State.Tags = tags[id]
+	return &found, nil
 }
 
 // zoneDetails returns what a list of zones lacks.
@@ -163,11 +173,11 @@ func zoneDetails(out *route53.GetHostedZoneOutput) zone {
 	}
 }
 
-func observeZone(c *client, z r53types.HostedZone, details zone, tags map[string]string) executors.Observation[zone] {
+func observeZone(c *client, z r53types.HostedZone, details zone) executors.Observation[zone] {
 	id, recovery := hostedZoneID(z), value(z.Features).AcceleratedRecoveryStatus
 	recovers := recovery == r53types.AcceleratedRecoveryStatusEnabled || strings.HasPrefix(string(recovery), "ENABLING")
 	return executors.Observation[zone]{ID: id, State: zone{
-		Name: new(plainName(value(z.Name))), Comment: nonZero(value(z.Config).Comment), AcceleratedRecovery: &recovers, Tags: tags,
+		Name: new(plainName(value(z.Name))), Comment: nonZero(value(z.Config).Comment), AcceleratedRecovery: &recovers,
 		DelegationSetID: details.DelegationSetID, VPCs: details.VPCs,
 		NameServers: details.NameServers, PrimaryNameServer: details.PrimaryNameServer,
 		ID: &id, ZoneID: &id, ARN: c.bareARN("route53", "hostedzone/"+id),
@@ -292,7 +302,7 @@ func deleteZone(ctx context.Context, c *client, r executors.Resource[zone], have
 
 // purgeZone deletes every record but the zone's own NS and SOA, which go with it.
 func purgeZone(ctx context.Context, c *client, have zone) error {
-	sets, err := allRecordSets(ctx, c, value(have.ID))
+	sets, err := wholeZone(c, value(have.ID), recordPageSize).all(ctx)
 	if err != nil {
 		return err
 	}
