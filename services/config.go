@@ -12,6 +12,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/services/internal/cloud"
 )
 
 // Role is one of kedge's services.
@@ -33,10 +34,17 @@ const (
 	DefaultListen        = "127.0.0.1:7443"
 	DefaultNATSListen    = "127.0.0.1:4222"
 	DefaultSweepInterval = time.Minute
-	DefaultBudgetShare   = 0.5
+	// DefaultHealthySweepInterval leaves a sweep a minute to finish before anything is 15 minutes stale.
+	DefaultHealthySweepInterval = 14 * time.Minute
+	DefaultFeedPatience         = 2 * time.Minute
+	DefaultBudgetShare          = 0.5
+	DefaultWorkers              = 256
 )
 
-const minSweepInterval = 100 * time.Millisecond
+const (
+	minSweepInterval = 100 * time.Millisecond
+	maxWorkers       = 10000
+)
 
 // Config says what one process runs.
 type Config struct {
@@ -64,7 +72,16 @@ type Config struct {
 	// random one for a new store.
 	InstallationID string
 
-	SweepInterval time.Duration
+	// SweepInterval is the time between sweeps, and HealthySweepInterval what it relaxes to while
+	// an audit feed is healthy.
+	SweepInterval, HealthySweepInterval time.Duration
+	// FeedPatience is how late an audit event may be before its feed stops counting as healthy.
+	FeedPatience time.Duration
+	// RateLimits replace the clouds' documented ones. Each is SERVICE[/OPERATION]=PER_SECOND[:BURST],
+	// where the service "*" is all.
+	RateLimits []string
+	// Workers is how many resources each executor works on at once.
+	Workers int
 	// BudgetShare is the fraction of each of a cloud's rate limits that kedge may use.
 	BudgetShare float64
 	// ObserveOnly has executors say what they would change, and change nothing.
@@ -84,6 +101,8 @@ func (c Config) withDefaults() Config {
 	}
 	c.Listen, c.NATSListen = cmp.Or(c.Listen, DefaultListen), cmp.Or(c.NATSListen, DefaultNATSListen)
 	c.SweepInterval, c.BudgetShare = cmp.Or(c.SweepInterval, DefaultSweepInterval), cmp.Or(c.BudgetShare, DefaultBudgetShare)
+	c.HealthySweepInterval = max(cmp.Or(c.HealthySweepInterval, DefaultHealthySweepInterval), c.SweepInterval)
+	c.FeedPatience, c.Workers = cmp.Or(c.FeedPatience, DefaultFeedPatience), cmp.Or(c.Workers, DefaultWorkers)
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	return c
 }
@@ -97,14 +116,29 @@ func (c Config) validate() error {
 	switch {
 	case c.DataDir == "":
 		return errors.New("no data folder is set; give one with --data-dir")
-	case c.SweepInterval < minSweepInterval:
-		return fmt.Errorf("the sweep interval must be at least %s", minSweepInterval)
+	case min(c.SweepInterval, c.FeedPatience) < minSweepInterval:
+		return fmt.Errorf("the sweep interval and the feed patience must be at least %s", minSweepInterval)
+	case c.Workers < 1 || c.Workers > maxWorkers:
+		return fmt.Errorf("the number of workers must be from 1 to %d", maxWorkers)
 	case !(c.BudgetShare > 0 && c.BudgetShare <= 1):
 		return errors.New("the budget share must be above 0 and at most 1")
 	case c.NATS != "" && len(c.Key) == 0:
 		return errors.New("with --nats every process needs the same encryption key; give it with --key-file or KEDGE_KEY (make one with `openssl rand -base64 32`)")
 	}
-	return nil
+	_, err := c.allowance()
+	return err
+}
+
+func (c Config) allowance() (cloud.Allowance, error) {
+	allowance := cloud.Allowance{Share: c.BudgetShare}
+	for _, text := range c.RateLimits {
+		override, err := parseRateLimit(text)
+		if err != nil {
+			return allowance, err
+		}
+		allowance.Overrides = append(allowance.Overrides, override)
+	}
+	return allowance, nil
 }
 
 func (c Config) runs(role Role) bool { return slices.Contains(c.Roles, role) }

@@ -26,13 +26,13 @@ func (s *Server) startRoles() error {
 			return err
 		}
 	}
-	if err := s.startRole(Composer, "", func(role *platform.Role) service { return composer.New(role) }); err != nil {
+	if err := s.startRole(Composer, "", func(role *platform.Role) (service, error) { return composer.New(role), nil }); err != nil {
 		return err
 	}
 	var front *intake.Service
-	err := s.startRole(Intake, "", func(role *platform.Role) service {
+	err := s.startRole(Intake, "", func(role *platform.Role) (service, error) {
 		front = intake.New(role, s.config.Version)
-		return front
+		return front, nil
 	})
 	if err != nil || front == nil {
 		return err
@@ -44,14 +44,18 @@ func (s *Server) startCloud(provider executors.Provider) error {
 	if err := s.register(provider); err != nil {
 		return err
 	}
-	err := s.startRole(Executor, "-"+provider.Name, func(role *platform.Role) service {
-		return executor.New(role, provider, executor.Options{BudgetShare: s.config.BudgetShare, ObserveOnly: s.config.ObserveOnly})
+	allowance, err := s.config.allowance()
+	if err != nil {
+		return err
+	}
+	err = s.startRole(Executor, "-"+provider.Name, func(role *platform.Role) (service, error) {
+		return executor.New(s.working, role, provider, executor.Options{Allowance: allowance, Workers: s.config.Workers, ObserveOnly: s.config.ObserveOnly})
 	})
 	if err != nil {
 		return err
 	}
-	return s.startRole(Watcher, "-"+provider.Name, func(role *platform.Role) service {
-		return watcher.New(role, provider, watcher.Options{SweepInterval: s.config.SweepInterval, BudgetShare: s.config.BudgetShare})
+	return s.startRole(Watcher, "-"+provider.Name, func(role *platform.Role) (service, error) {
+		return watcher.New(role, provider, watcher.Options{SweepInterval: s.config.SweepInterval, Allowance: allowance}), nil
 	})
 }
 
@@ -66,7 +70,7 @@ func (s *Server) register(provider executors.Provider) error {
 }
 
 // startRole gives a service an index and leases of its own. Both outlast its drain.
-func (s *Server) startRole(name Role, suffix string, build func(*platform.Role) service) error {
+func (s *Server) startRole(name Role, suffix string, build func(*platform.Role) (service, error)) error {
 	if !s.config.runs(name) {
 		return nil
 	}
@@ -81,7 +85,11 @@ func (s *Server) startRole(name Role, suffix string, build func(*platform.Role) 
 	if stillStarting(); err != nil {
 		return err
 	}
-	s.work(build(role).Run)
+	built, err := build(role)
+	if err != nil {
+		return err
+	}
+	s.work(built.Run)
 	leases.Go(func() { role.Leases.Run(lasting) })
 	return nil
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -103,6 +104,9 @@ type Summary struct {
 	Gone bool `json:"gone,omitempty"`
 	Links
 }
+
+// Tenant returns the namespace that the object is in, or that its claim is.
+func (s Summary) Tenant() string { return cmp.Or(s.Key.Namespace, s.Labels[object.ClaimNamespaceLabel]) }
 
 // storedRecord leaves the bulk undecoded, so that indexing a write is cheap.
 type storedRecord struct {

@@ -2,110 +2,109 @@ package cloud
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/fair"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/platform"
 )
 
-// maxUrgentWait frees a worker that has queued this long for one scope, so that it can serve others.
-const maxUrgentWait = 15 * time.Second
-
-type priorityKey struct{}
-
-// InBackground marks calls as a sweep's, which give way to repairs and users' changes.
-func InBackground(ctx context.Context) context.Context {
-	return context.WithValue(ctx, priorityKey{}, drift.Background)
-}
+// maxUrgentWait bounds how old the read behind a mutation can be. Past it, the pass starts again.
+const maxUrgentWait = time.Minute
 
 // budgets spends tokens from buckets that all replicas share.
 type budgets struct {
-	platform *platform.Platform
-	share    float64
-	// turns holds a *semaphore.Weighted for each turnKey. Callers queue on it in order, so that
-	// only one of them at a time contends for the shared bucket.
-	turns sync.Map
+	platform  *platform.Platform
+	allowance Allowance
+	// lines holds a *line for each lineKey.
+	lines sync.Map
 }
 
-type turnKey struct {
+type lineKey struct {
 	scope    string
 	priority drift.Priority
 }
 
-func newBudgets(p *platform.Platform, share float64) *budgets {
-	return &budgets{platform: p, share: share}
+// line is where callers queue, so that only one of them at a time contends for a shared bucket.
+type line struct {
+	turn fair.Lock
+	// known is the bucket as this line last saw it. It is usually still right, which saves a read.
+	known store.Item[drift.Balance]
 }
 
-func (b *budgets) of(limit executors.Limit) drift.Budget {
-	return drift.Budget{Burst: float64(limit.Burst), PerSecond: limit.PerSecond}.Share(b.share)
+func newBudgets(p *platform.Platform, allowance Allowance) *budgets {
+	return &budgets{platform: p, allowance: allowance}
 }
 
-// take waits for a token from each limit.
-func (b *budgets) take(ctx context.Context, limits []executors.Limit) error {
-	priority, _ := ctx.Value(priorityKey{}).(drift.Priority)
-	if priority == drift.Urgent {
+// take waits for tokens from each of a request's limits.
+func (b *budgets) take(ctx context.Context, caller Caller, request executors.Request) error {
+	if caller.Priority == drift.Urgent {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, maxUrgentWait)
 		defer cancel()
 	}
-	for _, limit := range limits {
-		if err := b.takeOne(ctx, limit, priority); err != nil {
+	for _, limit := range request.Limits {
+		if err := b.takeOne(ctx, caller, b.allowance.budgetOf(request, limit), limit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (b *budgets) takeOne(ctx context.Context, limit executors.Limit, priority drift.Priority) error {
-	stored, _ := b.turns.LoadOrStore(turnKey{limit.Scope, priority}, semaphore.NewWeighted(1))
-	turn := stored.(*semaphore.Weighted)
-	if err := turn.Acquire(ctx, 1); err != nil {
+func (b *budgets) takeOne(ctx context.Context, caller Caller, budget drift.Budget, limit executors.Limit) error {
+	stored, _ := b.lines.LoadOrStore(lineKey{limit.Scope, caller.Priority}, &line{})
+	l := stored.(*line)
+	if err := l.turn.Acquire(ctx, caller.Tenant); err != nil {
 		return err
 	}
-	defer turn.Release(1)
+	defer l.turn.Release()
+
+	key, ask := digest.Of(limit.Scope), drift.Ask{Cost: float64(max(limit.Cost, 1)), Priority: caller.Priority}
 	for {
-		var wait time.Duration
-		err := b.update(ctx, limit, func(fullAt time.Time) (next time.Time) {
-			next, wait = b.of(limit).Take(fullAt, b.platform.Now(), priority)
-			return next
-		})
-		if err != nil || wait == 0 {
-			return err
+		next, wait, booked := budget.Take(l.known.Value, b.platform.Now(), ask)
+		if booked {
+			revision, err := b.platform.Budgets.Put(ctx, key, next, l.known.Revision)
+			switch {
+			case errors.Is(err, store.ErrConflict):
+				booked, wait = false, 0
+			case err != nil:
+				return err
+			case wait == 0:
+				l.known.Value, l.known.Revision = next, revision
+				return nil
+			}
 		}
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-	}
-}
-
-// throttled empties the buckets of a call that the cloud turned away.
-func (b *budgets) throttled(ctx context.Context, limits []executors.Limit, retryAfter time.Duration) {
-	for _, limit := range limits {
-		// If this is lost, the cloud says so again on the next call.
-		_ = b.update(ctx, limit, func(fullAt time.Time) time.Time {
-			return b.of(limit).Throttled(fullAt, b.platform.Now(), retryAfter)
-		})
-	}
-}
-
-func (b *budgets) update(ctx context.Context, limit executors.Limit, decide func(fullAt time.Time) time.Time) error {
-	key := digest.Of(limit.Scope)
-	return store.Retry(ctx, func() error {
-		stored, err := b.platform.Budgets.Get(ctx, key)
-		if err != nil {
+		ask.Waited += wait
+		caller.Tally.waited.Add(int64(wait))
+		var err error
+		// A booking lapses if the cloud has asked for a pause since.
+		if l.known, err = b.platform.Budgets.Get(ctx, key); err != nil || booked && l.known.Value.Slowed.Equal(next.Slowed) {
 			return err
 		}
-		if next := decide(stored.Value); !next.Equal(stored.Value) {
-			_, err = b.platform.Budgets.Put(ctx, key, next, stored.Revision)
-		}
-		return err
-	})
+	}
+}
+
+// throttled slows and empties the buckets of a call that the cloud turned away.
+func (b *budgets) throttled(ctx context.Context, request executors.Request, retryAfter time.Duration) {
+	for _, limit := range request.Limits {
+		// If this is lost, the cloud says so again on the next call.
+		_ = store.Retry(ctx, func() error {
+			stored, err := b.platform.Budgets.Get(ctx, digest.Of(limit.Scope))
+			if err == nil {
+				next := b.allowance.budgetOf(request, limit).Throttled(stored.Value, b.platform.Now(), retryAfter)
+				_, err = b.platform.Budgets.Put(ctx, stored.Key, next, stored.Revision)
+			}
+			return err
+		})
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/services/internal/platformtest"
@@ -56,7 +57,7 @@ func TestReplicasShareEachScopesBudget(t *testing.T) {
 func TestSweepsLeaveRoomForRepairs(t *testing.T) {
 	h := newHarness(t)
 	through := h.transport(1)
-	if sweeps, repairs := h.flood(t, InBackground(h.leased), "a", 4, through), h.flood(t, h.leased, "a", 4, through); sweeps != 4 || repairs != 4 {
+	if sweeps, repairs := h.flood(t, WithCaller(h.leased, Caller{Priority: drift.Background}), "a", 4, through), h.flood(t, h.leased, "a", 4, through); sweeps != 4 || repairs != 4 {
 		t.Errorf("%d sweeps and %d repairs left, want 4 of each", sweeps, repairs)
 	}
 }

@@ -38,7 +38,7 @@ func newHarness(t *testing.T) *harness {
 }
 
 func (h *harness) transport(share float64) *transport {
-	return newTransport(h.role, "test", newBudgets(h.Platform, share))
+	return newTransport(h.role, "test", newBudgets(h.Platform, Allowance{Share: share}))
 }
 
 func (h *harness) call(ctx context.Context, through *transport, request executors.Request, answer error) error {

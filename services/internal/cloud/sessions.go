@@ -12,6 +12,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/lease"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -59,9 +60,9 @@ type slot struct {
 	transport *transport
 }
 
-// NewSessions returns a cache whose calls take the given share of each of the cloud's limits.
-func NewSessions(role *platform.Role, provider executors.Provider, budgetShare float64) *Sessions {
-	return &Sessions{role: role, provider: provider, budgets: newBudgets(role.Platform, budgetShare), slots: map[store.Key]*slot{}}
+// NewSessions returns a cache whose calls stay inside the allowance.
+func NewSessions(role *platform.Role, provider executors.Provider, allowance Allowance) *Sessions {
+	return &Sessions{role: role, provider: provider, budgets: newBudgets(role.Platform, allowance), slots: map[store.Key]*slot{}}
 }
 
 // Get returns the session of a ProviderConfig. An error is a fault of the store; whatever is
@@ -133,7 +134,7 @@ func (s *Sessions) connect(ctx context.Context, key store.Key, transport *transp
 	var storeFault error
 	session.Session, err = s.provider.Connect(ctx, executors.Config{
 		Kind: key.GroupKind(), Namespace: key.Namespace, Spec: spec,
-		Transport: transport.do, Agent: s.role.Installation.Agent(),
+		Transport: transport.do, MayAct: lease.Check, Agent: s.role.Installation.Agent(),
 		Secret: func(ctx context.Context, ref schemas.SecretKeyRef) ([]byte, error) {
 			var secret *store.Record
 			if secret, storeFault = s.role.Objects.Get(ctx, connection.KeyOf(key, ref.Namespace, ref.Name)); storeFault != nil {

@@ -24,7 +24,7 @@ func TestASessionLastsUntilItsSourcesChange(t *testing.T) {
 			err = errors.New("cannot sign with " + string(value))
 		}
 		return &executors.Session{}, err
-	}}, 1)
+	}}, Allowance{Share: 1})
 	write := func(key store.Key, value string) {
 		record := platformtest.Must(h.Objects.Get(t.Context(), key))(t)
 		record.Object = &object.Object{Object: map[string]any{"data": map[string]any{"key": base64.StdEncoding.EncodeToString([]byte(value))}}}

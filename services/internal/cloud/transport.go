@@ -57,7 +57,8 @@ func (t *transport) do(ctx context.Context, request executors.Request, send func
 	if breaker.State() == gobreaker.StateOpen {
 		return pausedError(breaker)
 	}
-	if err := t.budgets.take(ctx, request.Limits); err != nil {
+	caller := callerOf(ctx)
+	if err := t.budgets.take(ctx, caller, request); err != nil {
 		return &executors.Error{Class: executors.Throttled, Message: "waiting for the call budget: " + err.Error(), Cause: err}
 	}
 	if err := lease.Check(ctx); err != nil {
@@ -68,11 +69,12 @@ func (t *transport) do(ctx context.Context, request executors.Request, send func
 		return pausedError(breaker)
 	}
 
+	caller.Tally.calls.Add(1)
 	requestID, err := send(ctx)
 	span.SetAttributes(attribute.String(t.cloud+".request_id", requestID))
 	report(cmp.Or(ctx.Err(), err))
 	if err != nil && executors.AsError(err).Class == executors.Throttled {
-		t.budgets.throttled(ctx, request.Limits, executors.AsError(err).RetryAfter)
+		t.budgets.throttled(ctx, request, executors.AsError(err).RetryAfter)
 	}
 	return err
 }

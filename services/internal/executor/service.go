@@ -4,6 +4,7 @@ package executor
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -15,15 +16,13 @@ import (
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/managed"
 	"github.com/kedge/kedge/services/internal/platform"
+	"github.com/kedge/kedge/services/internal/policy"
 )
-
-// workers mostly wait for the cloud, so there are many.
-const workers = 64
 
 // Options tune an executor.
 type Options struct {
-	// BudgetShare is the fraction of each of the cloud's rate limits that kedge may use.
-	BudgetShare float64
+	Allowance cloud.Allowance
+	Workers   int
 	// ObserveOnly has the executor say what it would change, and change nothing.
 	ObserveOnly bool
 }
@@ -37,19 +36,25 @@ type Service struct {
 	sessions *cloud.Sessions
 	memory   *memory
 	loop     *control.Loop
+
+	driftPolicies *policy.Set
 }
 
 // New returns an executor that is already collecting work.
-func New(role *platform.Role, provider executors.Provider, options Options) *Service {
+func New(ctx context.Context, role *platform.Role, provider executors.Provider, options Options) (*Service, error) {
+	driftPolicies, err := policy.Follow(ctx, role)
+	if err != nil {
+		return nil, err
+	}
 	s := &Service{
 		role: role, provider: provider, options: options, kinds: managed.Kinds(provider),
-		sessions: cloud.NewSessions(role, provider, options.BudgetShare), memory: newMemory(),
+		sessions: cloud.NewSessions(role, provider, options.Allowance), memory: newMemory(), driftPolicies: driftPolicies,
 	}
 	s.loop = control.NewLoop(role, control.Config{
-		Name: "reconcile", Workers: workers, Reconcile: s.reconcile,
+		Name: "reconcile", Workers: options.Workers, Reconcile: s.reconcile,
 		Owns: func(entry store.Entry) bool { return s.kinds[entry.Key.GroupKind()] != nil },
 	})
-	return s
+	return s, nil
 }
 
 // Run works until ctx ends, and returns once the calls in flight are recorded.
@@ -106,5 +111,7 @@ func (r *run) execute(ctx context.Context) error {
 		return err
 	}
 	r.stored = record.State
+	// A repair has a turn of its own at the budget, so it does not queue behind its tenant's creates.
+	ctx = cloud.WithCaller(ctx, cloud.Caller{Tenant: fmt.Sprint(r.pass.Index.Get(record.Key).Tenant(), r.hint.given())})
 	return r.finish(ctx, r.converge(ctx))
 }

@@ -4,6 +4,7 @@ package managed
 
 import (
 	"cmp"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -36,6 +37,10 @@ type State struct {
 	Claim string `json:"claim,omitempty"`
 	// Drift is the drift that has yet to be put right.
 	Drift *drift.Record `json:"drift,omitempty"`
+	// DriftedAt is when its latest drift was found. Sweeps look at such resources first.
+	DriftedAt time.Time `json:"driftedAt,omitzero"`
+	// RestedAt is when a read last found it as declared after a change. Sweeps' marks tell the rest.
+	RestedAt time.Time `json:"restedAt,omitzero"`
 	// Twins are the ids of other resources that bear the object's owner tag.
 	Twins []string `json:"twins,omitempty"`
 }

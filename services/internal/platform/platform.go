@@ -34,8 +34,11 @@ type Platform struct {
 	// Owners says which object owns each cloud id.
 	Owners *store.Bucket[Owner]
 	Drift  *store.Bucket[drift.Record]
-	// Budgets holds the instant at which each call budget will be full again.
-	Budgets *store.Bucket[time.Time]
+	// Marks says how each scope's sweeps are going, and Evidence how each place's feed is.
+	Marks    *store.Bucket[drift.Mark]
+	Evidence *store.Bucket[drift.Evidence]
+	// Budgets holds the state of each call budget.
+	Budgets *store.Bucket[drift.Balance]
 	Claims  jetstream.Stream
 
 	js       jetstream.JetStream
@@ -72,7 +75,13 @@ func Open(ctx context.Context, js jetstream.JetStream, key *seal.Key, installati
 	if p.Drift, err = store.OpenBucket[drift.Record](ctx, js, key, store.BucketConfig{Name: "kedge-drift", MaxAge: driftRetention}); err != nil {
 		return nil, err
 	}
-	if p.Budgets, err = store.OpenBucket[time.Time](ctx, js, key, budgetsBucket); err != nil {
+	if p.Marks, err = store.OpenBucket[drift.Mark](ctx, js, key, store.BucketConfig{Name: "kedge-marks"}); err != nil {
+		return nil, err
+	}
+	if p.Evidence, err = store.OpenBucket[drift.Evidence](ctx, js, key, store.BucketConfig{Name: "kedge-feed-marks", MaxAge: OutcomeRetention}); err != nil {
+		return nil, err
+	}
+	if p.Budgets, err = store.OpenBucket[drift.Balance](ctx, js, key, budgetsBucket); err != nil {
 		return nil, err
 	}
 	if p.hints, err = store.OpenStream(ctx, js, hintsStream); err != nil {
@@ -91,7 +100,7 @@ func Open(ctx context.Context, js jetstream.JetStream, key *seal.Key, installati
 
 // RestoreMemoryStreams makes again the streams that a restart of the NATS server loses.
 func (p *Platform) RestoreMemoryStreams(ctx context.Context) error {
-	if _, err := store.OpenBucket[time.Time](ctx, p.js, p.key, budgetsBucket); err != nil {
+	if _, err := store.OpenBucket[drift.Balance](ctx, p.js, p.key, budgetsBucket); err != nil {
 		return err
 	}
 	_, err := store.OpenStream(ctx, p.js, hintsStream)

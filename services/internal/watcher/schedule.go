@@ -83,7 +83,7 @@ func (s *sweeper) repeat(ctx context.Context, in scope) {
 		}
 		// A sweep only reads, so its shard need not wait for it. Each call still checks the lease.
 		end()
-		if err := s.sweep(cloud.InBackground(leased), in, members); err != nil && ctx.Err() == nil {
+		if err := s.sweep(cloud.WithCaller(leased, cloud.Caller{Priority: drift.Background}), in, members); err != nil && ctx.Err() == nil {
 			s.role.Log.Warn("sweep failed", "kind", in.Kind.String(), "account", in.Account, "region", in.Region, "error", err)
 		}
 	}

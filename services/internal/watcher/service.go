@@ -16,8 +16,7 @@ import (
 type Options struct {
 	// SweepInterval is how often each resource is checked.
 	SweepInterval time.Duration
-	// BudgetShare is the fraction of each of the cloud's rate limits that kedge may use.
-	BudgetShare float64
+	Allowance     cloud.Allowance
 }
 
 // Service is one replica of one cloud's watcher.
@@ -28,7 +27,7 @@ type Service struct {
 
 // New returns a watcher that is already collecting work.
 func New(role *platform.Role, provider executors.Provider, options Options) *Service {
-	sessions := cloud.NewSessions(role, provider, options.BudgetShare)
+	sessions := cloud.NewSessions(role, provider, options.Allowance)
 	return &Service{sweeps: newSweeper(role, provider, sessions, options.SweepInterval), feeds: newFeeds(role, provider, sessions)}
 }
 
