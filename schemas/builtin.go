@@ -59,7 +59,7 @@ var builtins = []builtin{{
 	kind:    Kind{Group: "kedge.io", Kind: "AuditFeed", Plural: "auditfeeds", Versions: []string{"v1alpha1"}},
 	schema:  auditFeedSchema,
 	columns: []Column{conditionColumn(object.Ready)},
-}}
+}, driftPolicy}
 
 var packageColumns = []Column{conditionColumn("Installed"), conditionColumn("Healthy"), textColumn("PACKAGE", ".spec.package")}
 
