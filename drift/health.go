@@ -110,3 +110,11 @@ func (e *Evidence) Owe(drift Unreported) {
 func (e *Evidence) Settle(record string) {
 	e.Unreported = slices.DeleteFunc(e.Unreported, func(u Unreported) bool { return u.Record == record })
 }
+
+// SetAside is a message from a feed that is no audit event.
+type SetAside struct {
+	Received time.Time `json:"received"`
+	Error    string    `json:"error"`
+	// Body is its first 8 KiB.
+	Body string `json:"body"`
+}

@@ -60,3 +60,10 @@ func (m Mark) Reached() time.Duration { return max(m.Interval, m.Took) }
 
 // OverBudget reports whether it is the call budget that keeps the scope from its Interval.
 func (m Mark) OverBudget() bool { return m.Took > m.Interval && m.BudgetWait > m.Took/2 }
+
+// Verification says when one resource was last seen as declared, and how often it is looked at.
+// Either is zero where it is not known.
+type Verification struct {
+	At    time.Time     `json:"at,omitzero"`
+	Every time.Duration `json:"every,omitempty"`
+}

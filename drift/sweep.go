@@ -17,5 +17,10 @@ func NextSweep(scope string, interval time.Duration, now time.Time) time.Time {
 	return due.Add(interval)
 }
 
-// SameObservation reports whether two reads of a resource found exactly the same.
-func SameObservation(a, b map[string]any) bool { return encode(a) == encode(b) }
+// Due reports whether a scope is to be swept at one of its moments in the tight interval. It is
+// if waiting for the next would leave it staler than allowed, or if this is its own moment in the
+// allowed interval, which spreads relaxed sweeps too.
+func Due(scope string, tight, allowed time.Duration, last, now time.Time) bool {
+	jitter := tight / 10
+	return last.IsZero() || now.Sub(last)+tight > allowed+jitter || !NextSweep(scope, allowed, last.Add(tight/2)).After(now.Add(tight/2))
+}

@@ -56,9 +56,11 @@ var builtins = []builtin{{
 	kind:   Kind{Group: packagesGroup, Kind: "Function", Plural: "functions", Versions: []string{"v1", "v1beta1"}},
 	schema: packageSchema, columns: packageColumns,
 }, {
-	kind:    Kind{Group: "kedge.io", Kind: "AuditFeed", Plural: "auditfeeds", Versions: []string{"v1alpha1"}},
-	schema:  auditFeedSchema,
-	columns: []Column{conditionColumn(object.Ready)},
+	kind:   Kind{Group: "kedge.io", Kind: "AuditFeed", Plural: "auditfeeds", Versions: []string{"v1alpha1"}},
+	schema: auditFeedSchema,
+	columns: []Column{
+		conditionColumn(object.Ready), conditionColumn("Healthy"), textColumn("MESSAGE", conditionPath("Healthy")+".message"),
+	},
 }, driftPolicy}
 
 var packageColumns = []Column{conditionColumn("Installed"), conditionColumn("Healthy"), textColumn("PACKAGE", ".spec.package")}

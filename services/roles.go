@@ -21,10 +21,16 @@ type service interface {
 
 // startRoles starts intake last, so that the kinds are registered before any claim is judged.
 func (s *Server) startRoles() error {
+	if err := s.followStore(); err != nil {
+		return err
+	}
 	for _, provider := range s.config.Providers {
 		if err := s.startCloud(provider); err != nil {
 			return err
 		}
+	}
+	if err := s.index.Sync(s.working); err != nil {
+		return err
 	}
 	if err := s.startRole(Composer, "", func(role *platform.Role) (service, error) { return composer.New(role), nil }); err != nil {
 		return err
@@ -49,13 +55,16 @@ func (s *Server) startCloud(provider executors.Provider) error {
 		return err
 	}
 	err = s.startRole(Executor, "-"+provider.Name, func(role *platform.Role) (service, error) {
-		return executor.New(s.working, role, provider, executor.Options{Allowance: allowance, Workers: s.config.Workers, ObserveOnly: s.config.ObserveOnly})
+		return executor.New(s.working, role, provider, executor.Options{Allowance: allowance, Workers: s.config.Workers, Brake: s.config.brake(), ObserveOnly: s.config.ObserveOnly})
 	})
 	if err != nil {
 		return err
 	}
 	return s.startRole(Watcher, "-"+provider.Name, func(role *platform.Role) (service, error) {
-		return watcher.New(role, provider, watcher.Options{SweepInterval: s.config.SweepInterval, Allowance: allowance}), nil
+		return watcher.New(s.working, role, provider, watcher.Options{
+			DataDir: s.config.DataDir, SweepInterval: s.config.SweepInterval, HealthySweepInterval: s.config.HealthySweepInterval,
+			FeedPatience: s.config.FeedPatience, Allowance: allowance, ObserveOnly: s.config.ObserveOnly,
+		})
 	})
 }
 
@@ -69,10 +78,24 @@ func (s *Server) register(provider executors.Provider) error {
 	return admission.Register(s.working, s.platform.Objects, provider)
 }
 
-// startRole gives a service an index and leases of its own. Both outlast its drain.
+// followStore builds the index, which outlasts the services' drain.
+func (s *Server) followStore() (err error) {
+	lasting, end := context.WithCancel(context.WithoutCancel(s.working))
+	s.onClose(end)
+	defer context.AfterFunc(s.working, end)()
+	s.index, err = s.platform.Objects.Index(lasting, s.config.Log)
+	return err
+}
+
+// startRole gives a service leases of its own, which outlast its drain.
 func (s *Server) startRole(name Role, suffix string, build func(*platform.Role) (service, error)) error {
 	if !s.config.runs(name) {
 		return nil
+	}
+	role := s.platform.NewRole(s.index, string(name)+suffix, s.replica, s.config.Log)
+	built, err := build(role)
+	if err != nil {
+		return err
 	}
 	lasting, end := context.WithCancel(context.WithoutCancel(s.working))
 	var leases sync.WaitGroup
@@ -80,15 +103,6 @@ func (s *Server) startRole(name Role, suffix string, build func(*platform.Role) 
 		end()
 		leases.Wait()
 	})
-	stillStarting := context.AfterFunc(s.working, end)
-	role, err := s.platform.NewRole(lasting, string(name)+suffix, s.replica, s.config.Log)
-	if stillStarting(); err != nil {
-		return err
-	}
-	built, err := build(role)
-	if err != nil {
-		return err
-	}
 	s.work(built.Run)
 	leases.Go(func() { role.Leases.Run(lasting) })
 	return nil

@@ -12,6 +12,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
 	"github.com/kedge/kedge/services/internal/platform"
 )
@@ -29,6 +30,7 @@ type Server struct {
 
 	config   Config
 	platform *platform.Platform
+	index    *store.Index
 	replica  string
 	// working ends when the services are to stop taking work.
 	working context.Context

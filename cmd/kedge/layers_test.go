@@ -26,7 +26,7 @@ var rooms = [][]string{
 	{"events", "internal/store", "internal/lease"},
 	{"schemas"},
 	{
-		"internal/digest", "internal/fair", "internal/fieldpath", "internal/manifest", "internal/object", "internal/pki",
+		"internal/digest", "internal/fair", "internal/fieldpath", "internal/manifest", "internal/multimap", "internal/object", "internal/pki",
 		"internal/seal", "internal/shape", "internal/telemetry", "internal/terminal",
 	},
 	{"examples"},

@@ -67,9 +67,32 @@ func runDescribe(cmd *cobra.Command, args []string) error {
 		if i > 0 {
 			fmt.Fprint(cmd.OutOrStdout(), "\n\n")
 		}
+		verified, err := verificationRows(cmd.Context(), server, tree)
+		if err != nil {
+			return err
+		}
 		printDescription(cmd.OutOrStdout(), tree, records, time.Now())
+		printSection(cmd.OutOrStdout(), "Last verified", verified)
 	}
 	return missing
+}
+
+func verificationRows(ctx context.Context, server *remote, tree *node) (rows [][]string, err error) {
+	for _, n := range tree.bottomUp() {
+		if !n.Resource.Is(schemas.Managed) {
+			continue
+		}
+		verified, err := server.Verification(ctx, n.Ref)
+		if err != nil {
+			return nil, err
+		}
+		row := []string{n.title(), ago(verified.At, time.Now())}
+		if verified.Every != 0 {
+			row = append(row, "checked every "+rounded(verified.Every).String())
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
 }
 
 func recentDrift(ctx context.Context, server *remote, tree *node) ([]drift.Record, error) {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/manifest"
 )
 
@@ -42,6 +43,21 @@ func feedCommand() *cobra.Command {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
 			return printJSON(cmd.OutOrStdout(), events)
+		},
+	}, &cobra.Command{
+		Use:   "set-aside AUDITFEED",
+		Short: "Print, as JSON, the latest messages from a feed that were no audit events",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			api, err := client.Open(kubeconfigPath(cmd))
+			if err != nil {
+				return err
+			}
+			messages, err := api.SetAside(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			return printJSON(cmd.OutOrStdout(), messages)
 		},
 	})
 	return cmd

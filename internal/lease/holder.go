@@ -126,6 +126,7 @@ func (h *Holder) view(table Table, readAt time.Time) view {
 
 func (h *Holder) adopt(table Table, started time.Time) {
 	var acquired [Shards]bool
+	rightful := table.assignment()
 	h.mu.Lock()
 	lapsed := !time.Now().Before(h.validUntil)
 	h.validUntil = started.Add(validFor)
@@ -134,7 +135,7 @@ func (h *Holder) adopt(table Table, started time.Time) {
 		was := *state
 		state.epoch, state.open = 0, false
 		if held.Owner == h.me {
-			state.epoch, state.open = held.Epoch, table.rightful(shard) == h.me
+			state.epoch, state.open = held.Epoch, rightful[shard] == h.me
 		}
 		acquired[shard] = state.open && (lapsed || !was.open || was.epoch != state.epoch)
 	}

@@ -27,10 +27,7 @@ func TestNoLeaseIsALostLease(t *testing.T) {
 
 func TestAHandoverWaitsForWorkInFlight(t *testing.T) {
 	inCluster(t, func(t *testing.T, c *cluster) {
-		both, shard := Table{Beats: map[string]uint64{"a": 1, "b": 1}}, 0
-		for both.rightful(shard) != "b" {
-			shard++
-		}
+		const shard = Shards - 1 // a keeps its lowest
 		a := c.start("a")
 		work, end, _ := a.Begin(t.Context(), shard)
 		b := c.start("b")

@@ -9,7 +9,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"maps"
-	"strconv"
+	"slices"
 )
 
 // Shards is how many shards every role has. It is part of the stored format.
@@ -60,10 +60,11 @@ func (t Table) renewed(v view) Table {
 	beats[v.me] = t.Clock
 	t.Beats = beats
 
+	rightful := t.assignment()
 	for shard, held := range t.Shards {
 		_, ownerAlive := beats[held.Owner]
 		inherited := held.Owner == v.me && held.Epoch != v.epochs[shard]
-		switch wanted := t.rightful(shard) == v.me; {
+		switch wanted := rightful[shard] == v.me; {
 		case wanted && (!ownerAlive || inherited):
 			t.Shards[shard] = tenure{Owner: v.me, Epoch: held.Epoch + 1}
 		case !ownerAlive, inherited, !wanted && held.Owner == v.me && v.stopped[shard]:
@@ -85,15 +86,35 @@ func (t Table) without(member string) Table {
 	return t
 }
 
-// rightful picks a shard's member by rendezvous hashing, so that a member joining or leaving
-// moves only its own share.
-func (t Table) rightful(shard int) string {
-	var best string
-	var bestScore uint64
-	for member := range t.Beats {
-		if score := hash(member + "/" + strconv.Itoa(shard)); score >= bestScore {
-			best, bestScore = member, score
+// assignment gives every member an even share. Each keeps as many of its shards as that allows, so
+// a member joining or leaving moves only the shards that it must.
+func (t Table) assignment() (rightful [Shards]string) {
+	members := slices.Sorted(maps.Keys(t.Beats))
+	if len(members) == 0 {
+		return rightful
+	}
+	share, spare, held := Shards/len(members), Shards%len(members), map[string]int{}
+	for _, tenure := range t.Shards {
+		held[tenure.Owner] = min(held[tenure.Owner]+1, share+1)
+	}
+	slices.SortStableFunc(members, func(a, b string) int { return held[b] - held[a] })
+	room := map[string]int{}
+	for i, member := range members {
+		if room[member] = share; i < spare {
+			room[member]++
 		}
 	}
-	return best
+	for shard, tenure := range t.Shards {
+		if room[tenure.Owner] > 0 {
+			rightful[shard] = tenure.Owner
+			room[tenure.Owner]--
+		}
+	}
+	for shard := range rightful {
+		if rightful[shard] == "" {
+			rightful[shard] = members[slices.IndexFunc(members, func(member string) bool { return room[member] > 0 })]
+			room[rightful[shard]]--
+		}
+	}
+	return rightful
 }

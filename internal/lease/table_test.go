@@ -37,11 +37,11 @@ func TestRenewed(t *testing.T) {
 	stopped, share := viewOf(joined, "a"), 0
 	for shard := range Shards {
 		stopped.stopped[shard] = true
-		if joined.rightful(shard) == "b" {
+		if joined.assignment()[shard] == "b" {
 			share++
 		}
 	}
-	if share < Shards/4 || share > Shards*3/4 {
+	if share != Shards/2 {
 		t.Errorf("the second of two members is due %d shards", share)
 	}
 	released := joined.renewed(stopped)
@@ -66,5 +66,51 @@ func TestRenewed(t *testing.T) {
 	}
 	if len(alone.Beats) != 1 || len(joined.Beats) != 2 {
 		t.Error("a table that was only read has changed")
+	}
+}
+
+func TestSharesAreEvenAndOnlyWhatMustMoves(t *testing.T) {
+	var table Table
+	var members []string
+	settle := func() (moved int) {
+		before := table
+		for range 3 {
+			for _, member := range members {
+				v := viewOf(table, member)
+				for shard := range v.stopped {
+					v.stopped[shard] = true
+				}
+				table = table.renewed(v)
+			}
+		}
+		held := map[string]int{}
+		for shard, tenure := range table.Shards {
+			held[tenure.Owner]++
+			moved += int(tenure.Epoch - before.Shards[shard].Epoch)
+		}
+		for _, member := range members {
+			if least := Shards / len(members); held[member] < least || held[member] > least+1 || held[""] > 0 {
+				t.Fatalf("the shares are %v", held)
+			}
+		}
+		return moved
+	}
+	for _, joiner := range []string{"d", "a", "g", "b", "f", "c", "e"} {
+		members = append(members, joiner)
+		if moved := settle(); moved != Shards/len(members) {
+			t.Errorf("member %d moved %d shards", len(members), moved)
+		}
+	}
+	for len(members) > 1 {
+		had := 0
+		for _, tenure := range table.Shards {
+			if tenure.Owner == members[0] {
+				had++
+			}
+		}
+		table, members = table.without(members[0]), members[1:]
+		if moved := settle(); moved != had {
+			t.Errorf("a member with %d shards left, and %d moved", had, moved)
+		}
 	}
 }

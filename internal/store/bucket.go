@@ -3,6 +3,7 @@ package store
 
 import (
 	"context"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,7 +24,7 @@ var ErrConflict = errors.New("changed by another writer")
 // jetstream.JSErrCodeStreamWrongLastSequence while another write is in flight.
 const wrongSequenceReplicated jetstream.ErrorCode = 10164
 
-// Bucket holds JSON values of one type. It is laid out as a JetStream key-value bucket, but
+// Bucket holds values of one type, as JSON unless they have a binary form. It is laid out as a JetStream key-value bucket, but
 // used as the stream beneath one, so that reads go to the leader and writes can carry headers.
 type Bucket[T any] struct {
 	js     jetstream.JetStream
@@ -84,7 +85,7 @@ func (b *Bucket[T]) Get(ctx context.Context, key string) (Item[T], error) {
 
 // Put writes a value if the key is still at the given revision, and returns the new one.
 func (b *Bucket[T]) Put(ctx context.Context, key string, value T, revision uint64) (uint64, error) {
-	plain, err := json.Marshal(value)
+	plain, err := encode(value)
 	if err != nil {
 		return 0, err
 	}
@@ -132,12 +133,26 @@ func (b *Bucket[T]) open(subject string, sealed []byte, revision uint64, written
 	item := Item[T]{Key: strings.TrimPrefix(subject, b.prefix), Revision: revision, Written: written}
 	plain, err := b.key.Open(subject, sealed)
 	if err == nil {
-		err = json.Unmarshal(plain, &item.Value)
+		err = decode(plain, &item.Value)
 	}
 	if err != nil {
 		return item, fmt.Errorf("stored value %s %w", item.Key, err)
 	}
 	return item, nil
+}
+
+func encode(value any) ([]byte, error) {
+	if own, ok := value.(encoding.BinaryMarshaler); ok {
+		return own.MarshalBinary()
+	}
+	return json.Marshal(value)
+}
+
+func decode(plain []byte, into any) error {
+	if own, ok := into.(encoding.BinaryUnmarshaler); ok {
+		return own.UnmarshalBinary(plain)
+	}
+	return json.Unmarshal(plain, into)
 }
 
 // Retry runs a read-decide-write step again for as long as it loses to other writers.

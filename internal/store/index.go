@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"iter"
 	"log/slog"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/internal/multimap"
 	"github.com/kedge/kedge/internal/object"
 )
 
@@ -45,32 +47,18 @@ type Index struct {
 	objects *Objects
 
 	mu        sync.RWMutex
-	entries   map[schema.GroupKind]map[Key]Entry
-	terms     map[term]map[Key]struct{}
+	entries   map[schema.GroupKind]map[[2]string]*Entry
+	terms     multimap.Map[*Entry]
 	listeners []func(Change)
 	revision  uint64
 	advanced  chan struct{}
 }
 
-// term is something that entries can be looked up by.
-type term struct {
-	relation byte
-	key      Key
-	name     string
-}
-
-const (
-	childOf byte = iota
-	userOf
-	knownAs
-	mentioning
-)
-
 // Index returns an index once it has caught up. It follows the store until ctx ends.
 func (s *Objects) Index(ctx context.Context, log *slog.Logger) (*Index, error) {
 	index := &Index{
 		objects: s, advanced: make(chan struct{}),
-		entries: map[schema.GroupKind]map[Key]Entry{}, terms: map[term]map[Key]struct{}{},
+		entries: map[schema.GroupKind]map[[2]string]*Entry{},
 	}
 	consumer, err := s.bucket.stream.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{})
 	if err != nil {
@@ -137,86 +125,76 @@ func (x *Index) Listen(listener func(Change)) {
 func (x *Index) Get(key Key) Entry {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.entries[key.GroupKind()][key]
+	if entry := x.entry(key); entry != nil {
+		return *entry
+	}
+	return Entry{}
+}
+
+func (x *Index) entry(key Key) *Entry {
+	return x.entries[key.GroupKind()][[2]string{key.Namespace, key.Name}]
 }
 
 // OfKind returns the objects of one kind that match, in key order. A nil match takes them all.
 func (x *Index) OfKind(kind schema.GroupKind, match func(Entry) bool) []Entry {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	var found []Entry
+	var found []*Entry
 	for _, entry := range x.entries[kind] {
-		if entry.Exists() && (match == nil || match(entry)) {
+		if entry.Exists() && (match == nil || match(*entry)) {
 			found = append(found, entry)
 		}
 	}
-	return sortEntries(found)
+	return sorted(found)
 }
 
-// All returns every entry, tombstones included, in no order.
-func (x *Index) All() []Entry {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	var all []Entry
-	for _, entries := range x.entries {
-		all = slices.AppendSeq(all, maps.Values(entries))
+// All yields every entry, tombstones included, in no order. The index may be used meanwhile.
+func (x *Index) All() iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		var all []*Entry
+		x.mu.RLock()
+		for _, entries := range x.entries {
+			all = slices.AppendSeq(all, maps.Values(entries))
+		}
+		x.mu.RUnlock()
+		for _, held := range all {
+			x.mu.RLock()
+			entry := *held
+			x.mu.RUnlock()
+			if !yield(entry) {
+				return
+			}
+		}
 	}
-	return all
-}
-
-// Children returns the objects whose Parent is key.
-func (x *Index) Children(key Key) []Entry { return x.lookUp(term{relation: childOf, key: key}) }
-
-// Users returns the objects that have key among their Uses.
-func (x *Index) Users(key Key) []Entry { return x.lookUp(term{relation: userOf, key: key}) }
-
-// KnownAs returns the objects that have that alias.
-func (x *Index) KnownAs(alias string) []Entry { return x.lookUp(term{relation: knownAs, name: alias}) }
-
-// Mentioning returns the objects that have that alias among their Mentions.
-func (x *Index) Mentioning(alias string) []Entry {
-	return x.lookUp(term{relation: mentioning, name: alias})
-}
-
-func (x *Index) lookUp(t term) []Entry {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	var found []Entry
-	for key := range x.terms[t] {
-		found = append(found, x.entries[key.GroupKind()][key])
-	}
-	return sortEntries(found)
-}
-
-func sortEntries(entries []Entry) []Entry {
-	slices.SortFunc(entries, func(a, b Entry) int { return a.Key.Compare(b.Key) })
-	return entries
 }
 
 func (x *Index) apply(item Item[storedRecord]) {
 	after := Entry{Summary: item.Value.Summary, Revision: item.Revision, Written: item.Written}
-	key, kind := after.Key, after.Key.GroupKind()
 
 	x.mu.Lock()
-	before := x.entries[kind][key]
-	for _, t := range termsOf(before) {
-		if delete(x.terms[t], key); len(x.terms[t]) == 0 {
-			delete(x.terms, t)
+	x.share(&after)
+	held := x.entry(after.Key)
+	if held == nil {
+		kind := after.Key.GroupKind()
+		if held = new(Entry); x.entries[kind] == nil {
+			x.entries[kind] = map[[2]string]*Entry{}
+		}
+		x.entries[kind][[2]string{after.Key.Namespace, after.Key.Name}] = held
+	}
+	before := *held
+	if was, is := termsOf(before), termsOf(after); !slices.Equal(was, is) {
+		for _, term := range was {
+			x.terms.Remove(term, held)
+		}
+		for _, term := range is {
+			x.terms.Add(term, held)
 		}
 	}
-	for _, t := range termsOf(after) {
-		if x.terms[t] == nil {
-			x.terms[t] = map[Key]struct{}{}
-		}
-		x.terms[t][key] = struct{}{}
-	}
-	if x.entries[kind] == nil {
-		x.entries[kind] = map[Key]Entry{}
-	}
-	x.entries[kind][key] = after
+	*held = after
 	listeners := x.listeners
 	x.mu.Unlock()
 
+	item.Value.Summary = after.Summary
 	for _, listener := range listeners {
 		listener(Change{Before: before, After: after, stored: item.Value})
 	}
@@ -228,24 +206,4 @@ func (x *Index) advance(revision uint64) {
 	x.revision = max(x.revision, revision)
 	close(x.advanced)
 	x.advanced = make(chan struct{})
-}
-
-func termsOf(e Entry) []term {
-	if !e.Exists() {
-		return nil
-	}
-	var terms []term
-	if e.Parent != (Key{}) {
-		terms = append(terms, term{relation: childOf, key: e.Parent})
-	}
-	for _, used := range e.Uses {
-		terms = append(terms, term{relation: userOf, key: used})
-	}
-	for _, alias := range e.Aliases {
-		terms = append(terms, term{relation: knownAs, name: alias})
-	}
-	for _, alias := range e.Mentions {
-		terms = append(terms, term{relation: mentioning, name: alias})
-	}
-	return terms
 }

@@ -47,7 +47,7 @@ func TestLookUpsFollowTheStore(t *testing.T) {
 			expect(index.Mentioning(term), want...)
 		}
 		expect(index.OfKind(thing("").GroupKind(), nil), "a", "b", "d")
-		if gone := index.Get(thing("c")); gone.Exists() || !gone.Gone || len(index.All()) != 4 {
+		if gone := index.Get(thing("c")); gone.Exists() || !gone.Gone || len(slices.Collect(index.All())) != 4 {
 			t.Errorf("the %s index has the tombstone as %+v", name, gone)
 		}
 	}
@@ -76,7 +76,7 @@ func TestADamagedValueDoesNotStopTheIndex(t *testing.T) {
 	h := newHarness(t)
 	h.write("a", spec("fine"))
 	must(h.js.Publish(t.Context(), h.objects.bucket.prefix+thing("b").Encode(), []byte("damaged")))
-	if all := h.index().All(); len(all) != 1 {
+	if all := slices.Collect(h.index().All()); len(all) != 1 {
 		t.Errorf("the index holds %v", all)
 	}
 }

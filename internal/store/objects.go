@@ -1,15 +1,14 @@
 package store
 
 import (
-	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/seal"
 	"github.com/kedge/kedge/internal/telemetry"
 )
@@ -44,13 +43,16 @@ func (s *Objects) Get(ctx context.Context, key Key) (*Record, error) {
 // Object becomes a tombstone. It returns ErrConflict if the record was written in between.
 func (s *Objects) Put(ctx context.Context, r *Record) error {
 	stored, err := r.encode()
+	if err == nil {
+		stored.summary, err = json.Marshal(stored.Summary)
+	}
 	if err != nil {
 		return fmt.Errorf("encode %s: %w", r.Key, err)
 	}
-	if len(stored.Object)+len(stored.Private) > maxRecordBytes {
+	if stored.size() > maxRecordBytes {
 		return fmt.Errorf("%s is %w", r.Key, ErrTooLarge)
 	}
-	if !sameRecord(stored, r.loaded) {
+	if !stored.same(r.loaded) {
 		stored.Writer, _ = ctx.Value(writerKey{}).(Key)
 		stored.Trace = telemetry.Parent(ctx)
 		revision, err := s.bucket.Put(ctx, r.Key.Encode(), stored, r.Revision)
@@ -63,10 +65,6 @@ func (s *Objects) Put(ctx context.Context, r *Record) error {
 		r.Object.SetResourceVersion(strconv.FormatUint(r.Revision, 10))
 	}
 	return nil
-}
-
-func sameRecord(a, b storedRecord) bool {
-	return bytes.Equal(a.Object, b.Object) && bytes.Equal(a.Private, b.Private) && digest.Of(a.Summary) == digest.Of(b.Summary)
 }
 
 // Forget removes a tombstone, and with it the order of the events that led to it.

@@ -36,6 +36,9 @@ type Links struct {
 	Parent Key `json:"parent,omitzero"`
 	// Shard is hashed in place of the key to pick a shard. It is fixed at creation.
 	Shard string `json:"shard,omitempty"`
+	// Lane names the ProviderConfig and region that its spec asks for, so that slow work in one
+	// cannot take every worker.
+	Lane string `json:"lane,omitempty"`
 	// Uses are the objects that must outlive this one.
 	Uses []Key `json:"uses,omitempty"`
 	// Aliases are the names of its cloud resource, and Mentions the names of other cloud
@@ -80,7 +83,7 @@ type Private struct {
 	// Secret is where they were last published.
 	Secret Key `json:"secret,omitzero"`
 	// State belongs to the service that looks after the object.
-	State json.RawMessage `json:"state,omitempty"`
+	State json.RawMessage `json:"-"`
 }
 
 // Origin orders the published events that changed an object. It outlives the object.
@@ -106,16 +109,8 @@ type Summary struct {
 }
 
 // Tenant returns the namespace that the object is in, or that its claim is.
-func (s Summary) Tenant() string { return cmp.Or(s.Key.Namespace, s.Labels[object.ClaimNamespaceLabel]) }
-
-// storedRecord leaves the bulk undecoded, so that indexing a write is cheap.
-type storedRecord struct {
-	Summary Summary         `json:"summary"`
-	Object  json.RawMessage `json:"object,omitempty"`
-	Private json.RawMessage `json:"private"`
-	// Writer is the object whose reconcile made the write, and Trace its traceparent.
-	Writer Key    `json:"writer,omitzero"`
-	Trace  string `json:"trace,omitempty"`
+func (s Summary) Tenant() string {
+	return cmp.Or(s.Key.Namespace, s.Labels[object.ClaimNamespaceLabel])
 }
 
 // Trace returns the traceparent of the record's latest write.
@@ -163,6 +158,9 @@ func decodeRecord(key Key, item Item[storedRecord]) (*Record, error) {
 	if err := json.Unmarshal(item.Value.Private, &record.Private); err != nil {
 		return nil, fmt.Errorf("decode %s: %w", key, err)
 	}
+	if len(item.Value.State) > 0 {
+		record.State = item.Value.State
+	}
 	if item.Value.Summary.Gone {
 		return record, nil
 	}
@@ -176,7 +174,7 @@ func (r *Record) encode() (storedRecord, error) {
 		return r.encodeTombstone()
 	}
 	o := r.Object
-	stored := storedRecord{Summary: Summary{
+	stored := storedRecord{State: r.State, Summary: Summary{
 		Key: r.Key, UID: o.GetUID(), Generation: o.GetGeneration(), Labels: o.GetLabels(),
 		Deleting: object.Deleting(o), Links: r.cloneLinks(),
 	}}

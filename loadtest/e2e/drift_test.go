@@ -78,7 +78,7 @@ func TestASweepRepairsWhatTheFeedLost(t *testing.T) {
 }
 
 func TestAtRestNothingIsWrittenAndSweepsOnlyList(t *testing.T) {
-	s, c := startOnSandbox(t, sandbox.Options{})
+	s, c := startOnSandbox(t, sandbox.Options{}, func(config *services.Config) { config.HealthySweepInterval = config.SweepInterval })
 	manifests := []string{c.feed(), example("definition"), example("composition"), example("claim")}
 	for _, name := range strings.Split("abcdefghij", "") {
 		manifests = append(manifests, group(name))
@@ -86,7 +86,7 @@ func TestAtRestNothingIsWrittenAndSweepsOnlyList(t *testing.T) {
 	if output, ok := s.try(strings.Join(manifests, "\n---\n"), "apply", "-f", "-", "--wait"); !ok {
 		t.Fatal(output)
 	}
-	s.await("auditfeed/audit", "to be ready", func(o *object.Object) bool { return object.Holds(o, object.Ready) })
+	s.feedIs(drift.Healthy)
 	s.afterSweeps("SecurityGroup", "Instance")
 	versions := func() (all []string) {
 		for _, resource := range s.resources {

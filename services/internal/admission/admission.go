@@ -131,6 +131,9 @@ func (e Edit) commit(record *store.Record, live, next *object.Object) {
 	case !equal(content(live), content(next)):
 		next.SetGeneration(live.GetGeneration() + 1)
 	}
+	if e.Kind.Class == schemas.Managed {
+		record.Lane = object.String(next, "spec", "providerConfigRef", "name") + "/" + object.String(next, "spec", "forProvider", "region")
+	}
 	if NeedsTeardown(e.Kind.Class) && !object.Deleting(next) {
 		addFinalizer(next)
 	}

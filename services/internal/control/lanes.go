@@ -4,46 +4,73 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/kedge/kedge/internal/fair"
 	"github.com/kedge/kedge/internal/store"
 )
 
-// lane orders waiting work, so that a repair never waits behind a takeover's backlog.
-type lane int
+// urgency orders waiting work, so that a repair never waits behind a takeover's backlog.
+type urgency int
 
 const (
-	alerted lane = iota
+	alerted urgency = iota
 	changed
 	backlog
-	laneCount
+	urgencyCount
 )
 
 // maxTraces bounds the coalesced wake-ups that one pass links to.
 const maxTraces = 8
 
-// lanes is the storage of a work queue. It also holds why each object was woken.
+// lanes is the storage of a work queue. Within each urgency the lanes take turns, and within each
+// lane the tenants. It also holds why each object was woken.
 type lanes struct {
-	mu sync.Mutex
-	// order may hold stale keys. One counts only while queued gives that lane for it.
-	order  [laneCount][]store.Key
-	queued map[store.Key]lane
-	asked  map[store.Key]lane
-	traces map[store.Key][]string
+	entryOf func(store.Key) store.Entry
+	// width is how many of a lane's objects may be at work.
+	width int
+
+	mu     sync.Mutex
+	byName map[laneName]*lane
+	// turns holds the lanes that have work waiting, next first.
+	turns   [urgencyCount][]*lane
+	queued  map[store.Key]waiting
+	working map[store.Key]*lane
+	asked   map[store.Key]urgency
+	traces  map[store.Key][]string
 }
 
-func newLanes() *lanes {
-	return &lanes{queued: map[store.Key]lane{}, asked: map[store.Key]lane{}, traces: map[store.Key][]string{}}
+type laneName struct {
+	kind, place string
+	urgency     urgency
 }
 
-// note says which lane the key's next Push or Touch is for.
-func (q *lanes) note(key store.Key, in lane, traceparent string) {
+type lane struct {
+	laneName
+	queue  fair.Queue[store.Key]
+	atWork int
+}
+
+type waiting struct {
+	lane   *lane
+	ticket fair.Ticket
+}
+
+func newLanes(entryOf func(store.Key) store.Entry, width int) *lanes {
+	return &lanes{
+		entryOf: entryOf, width: width, byName: map[laneName]*lane{}, queued: map[store.Key]waiting{},
+		working: map[store.Key]*lane{}, asked: map[store.Key]urgency{}, traces: map[store.Key][]string{},
+	}
+}
+
+// note says which urgency the key's next Push or Touch has.
+func (q *lanes) note(key store.Key, how urgency, traceparent string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if asked, ok := q.asked[key]; !ok || in < asked {
-		q.asked[key] = in
+	if asked, ok := q.asked[key]; !ok || how < asked {
+		q.asked[key] = how
 	}
 	switch traces := q.traces[key]; {
 	case traceparent == "" || slices.Contains(traces, traceparent):
-	case in == alerted:
+	case how == alerted:
 		q.traces[key] = append([]string{traceparent}, traces[:min(len(traces), maxTraces-1)]...)
 	case len(traces) < maxTraces:
 		q.traces[key] = append(traces, traceparent)
@@ -58,44 +85,89 @@ func (q *lanes) takeTraces(key store.Key) []string {
 	return traces
 }
 
-// Touch moves a waiting key to a faster lane, if one was asked for.
+// Touch makes a waiting key more urgent, if that was asked for.
 func (q *lanes) Touch(key store.Key) { q.Push(key) }
 
-// Push adds a key. One that nobody asked a lane for comes from a timer.
+// Push adds a key. One that nobody asked an urgency for comes from a timer.
 func (q *lanes) Push(key store.Key) {
+	entry := q.entryOf(key)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	in, ok := q.asked[key]
+	how, ok := q.asked[key]
 	if !ok {
-		in = changed
+		how = changed
 	}
 	delete(q.asked, key)
-	if present, waiting := q.queued[key]; !waiting || in < present {
-		q.queued[key] = in
-		q.order[in] = append(q.order[in], key)
+	if present, isWaiting := q.queued[key]; isWaiting {
+		if how >= present.lane.urgency {
+			return
+		}
+		present.lane.queue.Remove(present.ticket)
+		q.retire(present.lane)
+	}
+	name := laneName{kind: key.Kind, place: entry.Lane, urgency: how}
+	into := q.byName[name]
+	if into == nil {
+		into = &lane{laneName: name}
+		q.byName[name] = into
+	}
+	if into.queue.Empty() {
+		q.turns[how] = append(q.turns[how], into)
+	}
+	q.queued[key] = waiting{into, into.queue.Push(entry.Tenant(), key)}
+}
+
+// retire takes a lane out of the turns once it is empty, and forgets it once it is idle too.
+func (q *lanes) retire(l *lane) {
+	if !l.queue.Empty() {
+		return
+	}
+	q.turns[l.urgency] = slices.DeleteFunc(q.turns[l.urgency], func(other *lane) bool { return other == l })
+	if l.atWork == 0 {
+		delete(q.byName, l.laneName)
 	}
 }
 
-// Len returns how many keys wait.
+func (q *lanes) next() (turns []*lane, at int) {
+	for _, turns = range q.turns {
+		if at = slices.IndexFunc(turns, func(l *lane) bool { return l.atWork < q.width }); at >= 0 {
+			break
+		}
+	}
+	return turns, at
+}
+
+// Len returns how many keys wait, or 0 while none of them may start.
 func (q *lanes) Len() int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if _, at := q.next(); at < 0 {
+		return 0
+	}
 	return len(q.queued)
 }
 
-// Pop returns the oldest key of the fastest lane. The work queue calls it only when Len is not 0.
+// Pop returns the next key. The work queue calls it only when Len is not 0.
 func (q *lanes) Pop() store.Key {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for in := range laneCount {
-		for len(q.order[in]) > 0 {
-			key := q.order[in][0]
-			q.order[in] = q.order[in][1:]
-			if present, waiting := q.queued[key]; waiting && present == in {
-				delete(q.queued, key)
-				return key
-			}
-		}
-	}
-	return store.Key{}
+	turns, at := q.next()
+	from := turns[at]
+	q.turns[from.urgency] = append(slices.Delete(turns, at, at+1), from)
+	key := from.queue.Pop()
+	delete(q.queued, key)
+	from.atWork++
+	q.working[key] = from
+	q.retire(from)
+	return key
+}
+
+// done makes room in a key's lane. The worker that calls it is the one to fill that room.
+func (q *lanes) done(key store.Key) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	from := q.working[key]
+	delete(q.working, key)
+	from.atWork--
+	q.retire(from)
 }

@@ -3,14 +3,15 @@ package control
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/kedge/kedge/internal/store"
 )
 
 func TestLanesOrderWork(t *testing.T) {
-	q := newLanes()
-	push := func(name string, in lane) {
+	q := newLanes(entryOf, 100)
+	push := func(name string, in urgency) {
 		q.note(thing(name), in, "")
 		q.Push(thing(name))
 	}
@@ -33,7 +34,7 @@ func TestLanesOrderWork(t *testing.T) {
 }
 
 func TestAnAlertsTraceLeadsHoweverManyCameFirst(t *testing.T) {
-	q, key := newLanes(), store.Key{}
+	q, key := newLanes(entryOf, 100), store.Key{}
 	for i := range 2 * maxTraces {
 		q.note(key, changed, strconv.Itoa(i/2))
 	}
@@ -41,4 +42,35 @@ func TestAnAlertsTraceLeadsHoweverManyCameFirst(t *testing.T) {
 	if traces := q.takeTraces(key); len(traces) != maxTraces || traces[0] != "alert" || traces[2] != "1" || q.takeTraces(key) != nil {
 		t.Errorf("got %v", traces)
 	}
+}
+
+// entryOf reads a name such as "east.team.1" as a lane, a tenant and a number.
+func entryOf(key store.Key) (entry store.Entry) {
+	if parts := strings.Split(key.Name, "."); len(parts) == 3 {
+		entry.Lane, entry.Key.Namespace = parts[0], parts[1]
+	}
+	return entry
+}
+
+func TestNoLaneOrTenantTakesEveryWorker(t *testing.T) {
+	q := newLanes(entryOf, 2)
+	for _, name := range strings.Fields("sick.big.1 sick.big.2 sick.big.3 sick.small.1 well.big.1") {
+		q.Push(thing(name))
+	}
+	expect := func(want string) {
+		t.Helper()
+		var order []string
+		for q.Len() > 0 {
+			order = append(order, q.Pop().Name)
+		}
+		if got := strings.Join(order, " "); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	expect("sick.big.1 well.big.1 sick.small.1")
+	q.note(thing("sick.big.3"), alerted, "")
+	q.Touch(thing("sick.big.3"))
+	expect("sick.big.3")
+	q.done(thing("sick.big.1"))
+	expect("sick.big.2")
 }

@@ -35,6 +35,9 @@ type Config struct {
 	// Name names the span of each pass.
 	Name    string
 	Workers int
+	// WorkersPerLane, if set, is how many may work on one kind in one store.Links.Lane. Alerts are
+	// counted apart.
+	WorkersPerLane int
 	// Owns picks the objects to reconcile. It is asked about tombstones too.
 	Owns func(store.Entry) bool
 	// Reconcile is never run twice at once for one object. An error has it run again.
@@ -52,7 +55,7 @@ type Loop struct {
 
 // NewLoop returns a loop that is already collecting work.
 func NewLoop(role *platform.Role, config Config) *Loop {
-	l := &Loop{Config: config, role: role, lanes: newLanes(), watches: newWatches()}
+	l := &Loop{Config: config, role: role, lanes: newLanes(role.Index.Get, cmp.Or(config.WorkersPerLane, config.Workers)), watches: newWatches()}
 	l.queue = workqueue.NewTypedRateLimitingQueueWithConfig(
 		workqueue.NewTypedItemExponentialFailureRateLimiter[store.Key](100*time.Millisecond, 30*time.Second),
 		workqueue.TypedRateLimitingQueueConfig[store.Key]{
@@ -71,8 +74,8 @@ func ShardOf(entry store.Entry) int { return lease.ShardOf(cmp.Or(entry.Shard, e
 // Alert wakes an object ahead of all other work, as part of the given trace.
 func (l *Loop) Alert(key store.Key, traceparent string) { l.wake(key, alerted, traceparent) }
 
-func (l *Loop) wake(key store.Key, lane lane, traceparent string) {
-	l.lanes.note(key, lane, traceparent)
+func (l *Loop) wake(key store.Key, how urgency, traceparent string) {
+	l.lanes.note(key, how, traceparent)
 	l.queue.Add(key)
 }
 
@@ -92,7 +95,7 @@ func (l *Loop) changed(change store.Change) {
 }
 
 func (l *Loop) acquired(shards [lease.Shards]bool) {
-	for _, entry := range l.role.Index.All() {
+	for entry := range l.role.Index.All() {
 		if l.Owns(entry) && shards[ShardOf(entry)] {
 			l.wake(entry.Key, backlog, "")
 		}
@@ -112,6 +115,7 @@ func (l *Loop) Run(ctx context.Context) {
 					return
 				}
 				l.work(working, key)
+				l.lanes.done(key)
 				l.queue.Done(key)
 			}
 		})

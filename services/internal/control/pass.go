@@ -2,10 +2,12 @@ package control
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/internal/multimap"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/platform"
 )
@@ -23,8 +25,14 @@ type Pass struct {
 // Watch wakes the object when any of these is next written. Call it before looking at them, or a
 // write in between is missed.
 func (p *Pass) Watch(keys ...store.Key) {
-	p.watching.keys = append(p.watching.keys, keys...)
-	p.loop.watches.add(p.Key, watchList{keys: keys})
+	for _, key := range keys {
+		p.watch(watchList{topics: []uint64{multimap.Hash(key)}})
+	}
+}
+
+func (p *Pass) watch(more watchList) {
+	p.watching = p.watching.with(more)
+	p.loop.watches.add(p.Key, more)
 }
 
 // Read watches and reads another object.
@@ -35,10 +43,18 @@ func (p *Pass) Read(ctx context.Context, key store.Key) (*store.Record, error) {
 
 // Select watches and returns the objects of a kind that match. A nil match takes them all.
 func (p *Pass) Select(kind schema.GroupKind, match func(store.Entry) bool) []store.Entry {
-	selected := selection{kind: kind, match: match}
-	p.watching.selections = append(p.watching.selections, selected)
-	p.loop.watches.add(p.Key, watchList{selections: []selection{selected}})
+	if match == nil {
+		p.watch(watchList{topics: []uint64{multimap.Hash(kind)}})
+	} else {
+		p.watch(watchList{selections: []selection{{kind: kind, match: match}}})
+	}
 	return p.Index.OfKind(kind, match)
+}
+
+// SelectChildren is Select among one object's children, and costs no more than there are of those.
+func (p *Pass) SelectChildren(parent store.Key, kind schema.GroupKind, match func(store.Entry) bool) []store.Entry {
+	p.watch(watchList{topics: []uint64{multimap.Hash(brood{parent, kind})}})
+	return slices.DeleteFunc(p.Index.Children(parent), func(entry store.Entry) bool { return entry.Key.GroupKind() != kind || !match(entry) })
 }
 
 // WakeAfter sets a timer for another pass.

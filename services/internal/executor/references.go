@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/object"
@@ -92,11 +93,15 @@ func (r *run) refsOf(ask managed.Ask, inUse managed.Link) ([]managed.Ref, error)
 		}
 		return refs, nil
 	}
-	self, parent, wanted := r.Record.Key, r.Record.Parent, labels.SelectorFromSet(selector.MatchLabels)
-	for _, entry := range r.pass.Select(ask.Field.Reference.Target, func(entry store.Entry) bool {
-		sibling := entry.Parent == parent && parent != store.Key{}
-		return entry.Key != self && entry.Key.Namespace == self.Namespace && !entry.Deleting &&
-			wanted.Matches(labels.Set(entry.Labels)) && (sibling || !selector.MatchControllerRef)
+	self, wanted := r.Record.Key, labels.SelectorFromSet(selector.MatchLabels)
+	among := r.pass.Select
+	if selector.MatchControllerRef {
+		among = func(kind schema.GroupKind, match func(store.Entry) bool) []store.Entry {
+			return r.pass.SelectChildren(r.Record.Parent, kind, match)
+		}
+	}
+	for _, entry := range among(ask.Field.Reference.Target, func(entry store.Entry) bool {
+		return entry.Key != self && entry.Key.Namespace == self.Namespace && !entry.Deleting && wanted.Matches(labels.Set(entry.Labels))
 	}) {
 		refs = append(refs, managed.Ref{Name: entry.Key.Name, Policy: selector.Policy})
 	}

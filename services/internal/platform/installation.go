@@ -28,6 +28,9 @@ type Installation struct {
 // Agent marks this installation's cloud calls, so that it can tell them in an audit feed.
 func (i Installation) Agent() string { return "kedge-" + digest.Of(i.ID)[:12] }
 
+// Identity differs between two stores, even ones that were given the same ID.
+func (i Installation) Identity() string { return digest.Of(i.Authority.Certificate) }
+
 func openInstallation(ctx context.Context, js jetstream.JetStream, key *seal.Key, id string, now time.Time) (Installation, error) {
 	bucket, err := store.OpenBucket[Installation](ctx, js, key, store.BucketConfig{Name: "kedge-installation"})
 	if err != nil {

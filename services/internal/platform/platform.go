@@ -3,7 +3,6 @@ package platform
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -107,21 +106,20 @@ func (p *Platform) RestoreMemoryStreams(ctx context.Context) error {
 	return err
 }
 
-// Role is what one service works with. No two services share an index or leases.
+// Role is what one service works with.
 type Role struct {
 	*Platform
+	// Index is a read-only view of the store, so the roles of one process can share it.
 	Index  *store.Index
 	Leases *lease.Holder
 	Log    *slog.Logger
 }
 
-// NewRole returns a role whose index has caught up, and follows the store until ctx ends.
-// The caller runs its Leases.
-func (p *Platform) NewRole(ctx context.Context, name, replica string, log *slog.Logger) (*Role, error) {
+// NewRole returns a role with leases of its own, which the caller runs.
+func (p *Platform) NewRole(index *store.Index, name, replica string, log *slog.Logger) *Role {
 	log = log.With("role", name)
-	index, err := p.Objects.Index(ctx, log)
-	if err != nil {
-		return nil, fmt.Errorf("start %s: %w", name, err)
-	}
-	return &Role{Platform: p, Index: index, Leases: lease.NewHolder(p.leases, name, replica, log), Log: log}, nil
+	return &Role{Platform: p, Index: index, Leases: lease.NewHolder(p.leases, name, replica, log), Log: log}
 }
+
+// Key returns the store's key, for a role's own files.
+func (p *Platform) Key() *seal.Key { return p.key }

@@ -61,7 +61,8 @@ func (h *Harness) Role(t testing.TB, name, replica string) *platform.Role {
 	// The index outlives t.Context, since services use it as they drain.
 	ctx, cancel := context.WithCancel(context.WithoutCancel(t.Context()))
 	t.Cleanup(cancel)
-	return Must(h.NewRole(ctx, name, replica, slog.New(slog.NewTextHandler(t.Output(), nil))))(t)
+	log := slog.New(slog.NewTextHandler(t.Output(), nil))
+	return h.NewRole(Must(h.Objects.Index(ctx, log))(t), name, replica, log)
 }
 
 // Run runs a service and its role's leases until stop is called or the test ends. Stop returns

@@ -6,14 +6,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kedge/kedge/executors"
+	"k8s.io/utils/lru"
+
+	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/cloud"
 	"github.com/kedge/kedge/services/internal/control"
-	"github.com/kedge/kedge/services/internal/platform"
 )
 
 const (
@@ -23,10 +24,8 @@ const (
 
 // feeds keeps a receiver running for each AuditFeed of one cloud, and reports on it.
 type feeds struct {
-	role     *platform.Role
-	provider executors.Provider
-	sessions *cloud.Sessions
-	loop     *control.Loop
+	*Service
+	loop *control.Loop
 	// lifetime ends every receiver.
 	lifetime context.Context
 	running  sync.WaitGroup
@@ -35,9 +34,9 @@ type feeds struct {
 	receivers map[store.Key]*receiver
 }
 
-func newFeeds(role *platform.Role, provider executors.Provider, sessions *cloud.Sessions) *feeds {
-	f := &feeds{role: role, provider: provider, sessions: sessions, receivers: map[store.Key]*receiver{}}
-	f.loop = control.NewLoop(role, control.Config{
+func newFeeds(s *Service) *feeds {
+	f := &feeds{Service: s, receivers: map[store.Key]*receiver{}}
+	f.loop = control.NewLoop(s.role, control.Config{
 		Name: "reconcile", Workers: 2, Reconcile: f.reconcile,
 		Owns: func(entry store.Entry) bool { return entry.Key.GroupKind() == admission.AuditFeedKind },
 	})
@@ -57,7 +56,7 @@ func (f *feeds) reconcile(ctx context.Context, pass *control.Pass) error {
 	}
 	if record.Object == nil || object.Value(record.Object, "spec", f.provider.FeedField) == nil {
 		f.replace(pass.Key, nil)
-		return nil
+		return f.distrust(ctx, pass.Key.Name)
 	}
 	current, err := f.ensureReceiver(ctx, pass, record)
 	setback, fault := control.AsSetback(err)
@@ -75,10 +74,15 @@ func (f *feeds) reconcile(ctx context.Context, pass *control.Pass) error {
 		}
 	}
 	ready := object.True(object.Ready, reasonReceiving)
+	healthy, err := f.healthOf(ctx, pass.Key.Name)
 	if setback != nil {
-		ready = object.False(object.Ready, setback.Reason, setback.Message)
+		ready, healthy = object.False(object.Ready, setback.Reason, setback.Message), object.False(drift.Healthy, setback.Reason, setback.Message)
+		err = f.distrust(ctx, pass.Key.Name)
 	}
-	object.SetConditions(record.Object, pass.Now(), ready)
+	if err != nil {
+		return err
+	}
+	object.SetConditions(record.Object, pass.Now(), ready, healthy)
 	return pass.Objects.Put(ctx, record)
 }
 
@@ -113,7 +117,7 @@ func (f *feeds) ensureReceiver(ctx context.Context, pass *control.Pass, record *
 	}
 	receiving, stop := context.WithCancel(f.lifetime)
 	current = &receiver{
-		role: f.role, provider: f.provider, queue: queue, redactor: session.Redactor, inputs: inputs, stop: stop,
+		Service: f.Service, seen: lru.New(rememberedEvents), queue: queue, redactor: session.Redactor, inputs: inputs, stop: stop,
 		key: pass.Key, shard: control.ShardOf(pass.Index.Get(pass.Key)), healthChanged: func() { f.loop.Alert(pass.Key, "") },
 	}
 	f.replace(pass.Key, current)

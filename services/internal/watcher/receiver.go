@@ -2,13 +2,16 @@ package watcher
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
+	"k8s.io/utils/lru"
 
+	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
@@ -18,8 +21,10 @@ import (
 )
 
 const (
-	// pollers is two, so that one is listening while the other acknowledges.
-	pollers = 2
+	// pollers is enough that one is nearly always listening while others acknowledge.
+	pollers = 4
+	// rememberedEvents is how far apart two deliveries of one event can be, and cost one read.
+	rememberedEvents = 4096
 
 	firstRetry   = time.Second
 	longestRetry = 30 * time.Second
@@ -29,8 +34,8 @@ const (
 
 // receiver turns one queue's audit events into hints.
 type receiver struct {
-	role     *platform.Role
-	provider executors.Provider
+	*Service
+	seen     *lru.Cache
 	queue    executors.Feed
 	redactor cloud.Redactor
 	key      store.Key
@@ -98,24 +103,56 @@ func (r *receiver) receive(ctx context.Context) (int, error) {
 	if err != nil || len(messages) == 0 {
 		return 0, err
 	}
+	var malformed []drift.SetAside
+	newest := map[drift.Place]time.Time{}
 	for _, message := range messages {
 		decoded, err := r.provider.DecodeEvents(message.Body)
 		if err != nil {
-			r.role.Log.Warn("dropping a message that is not an audit event", "feed", r.key.Name, "error", err)
+			malformed = append(malformed, drift.SetAside{Received: r.role.Now(), Error: err.Error(), Body: string(message.Body)})
 		}
 		for _, event := range decoded {
 			if err := r.dispatch(ctx, event); err != nil {
 				return 0, err
 			}
+			place := drift.Place{Cloud: r.provider.Name, Account: event.Account, Region: event.Region}
+			if !event.Time.Before(newest[place]) {
+				newest[place] = event.Time
+			}
 		}
 	}
+	if err := errors.Join(r.hear(ctx, newest), r.setAside(ctx, malformed)); err != nil {
+		return 0, err
+	}
 	return len(messages), r.queue.Acknowledge(ctx, messages)
+}
+
+// hear takes any event as evidence for its place, whoever caused it and whatever it is about.
+func (r *receiver) hear(ctx context.Context, newest map[drift.Place]time.Time) error {
+	places := r.schedule.places()
+	for place, sent := range newest {
+		if _, hasResources := places[place]; !hasResources {
+			continue
+		}
+		verdictChanged := false
+		if err := r.role.UpdateEvidence(ctx, place, func(e *drift.Evidence) {
+			now := r.role.Now()
+			before := r.trust.Judge(*e, now)
+			r.trust.Hear(e, r.key.Name, sent, now)
+			verdictChanged = r.trust.Judge(*e, now) != before
+		}); err != nil {
+			return err
+		}
+		if verdictChanged {
+			nudge(r.evidenceChanged)
+		}
+	}
+	return nil
 }
 
 // dispatch starts the trace that runs from an audit event to its repair.
 func (r *receiver) dispatch(ctx context.Context, event executors.AuditEvent) (err error) {
 	named := r.objectsNamedBy(event)
-	if len(named) == 0 {
+	if _, repeat := r.seen.Get(event.ID); repeat || len(named) == 0 {
 		return nil
 	}
 	ctx, span := r.role.Tracer.Start(ctx, "audit event "+event.Operation, trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(
@@ -126,6 +163,9 @@ func (r *receiver) dispatch(ctx context.Context, event executors.AuditEvent) (er
 		if err := r.role.SendHint(ctx, r.provider.Name, platform.Hint{Key: key, Audit: audit}); err != nil {
 			return err
 		}
+	}
+	if event.ID != "" {
+		r.seen.Add(event.ID, nil)
 	}
 	return nil
 }

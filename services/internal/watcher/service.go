@@ -4,40 +4,76 @@ package watcher
 
 import (
 	"context"
+	"path/filepath"
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/services/internal/cloud"
+	"github.com/kedge/kedge/services/internal/managed"
 	"github.com/kedge/kedge/services/internal/platform"
+	"github.com/kedge/kedge/services/internal/policy"
 )
 
 // Options tune a watcher.
 type Options struct {
-	// SweepInterval is how often each resource is checked.
-	SweepInterval time.Duration
-	Allowance     cloud.Allowance
+	// DataDir is where it keeps its notebook.
+	DataDir string
+	// SweepInterval is the time between sweeps, and HealthySweepInterval that under a healthy feed.
+	SweepInterval, HealthySweepInterval time.Duration
+	FeedPatience                        time.Duration
+	Allowance                           cloud.Allowance
+	// ObserveOnly leaves out probes, which the cloud logs as writes.
+	ObserveOnly bool
 }
 
 // Service is one replica of one cloud's watcher.
 type Service struct {
-	sweeps *sweeper
-	feeds  *feeds
+	role     *platform.Role
+	provider executors.Provider
+	options  Options
+	trust    drift.Trust
+	kinds    map[schema.GroupKind]*executors.Kind
+	sessions *cloud.Sessions
+	policies *policy.Set
+	notebook *notebook
+
+	schedule *schedule
+	feeds    *feeds
+	probes   sync.WaitGroup
+	// evidenceChanged asks for the feeds to be reviewed ahead of time.
+	evidenceChanged chan struct{}
 }
 
-// New returns a watcher that is already collecting work.
-func New(role *platform.Role, provider executors.Provider, options Options) *Service {
-	sessions := cloud.NewSessions(role, provider, options.Allowance)
-	return &Service{sweeps: newSweeper(role, provider, sessions, options.SweepInterval), feeds: newFeeds(role, provider, sessions)}
+// New returns a watcher that is already collecting work. Run must follow, to close its file.
+func New(ctx context.Context, role *platform.Role, provider executors.Provider, options Options) (s *Service, err error) {
+	s = &Service{
+		role: role, provider: provider, options: options, kinds: managed.Kinds(provider),
+		trust:    drift.Trust{Patience: options.FeedPatience, Grudge: options.HealthySweepInterval},
+		sessions: cloud.NewSessions(role, provider, options.Allowance), evidenceChanged: make(chan struct{}, 1),
+	}
+	if s.policies, err = policy.Follow(ctx, role); err != nil {
+		return nil, err
+	}
+	if s.notebook, err = openNotebook(filepath.Join(options.DataDir, "watcher-"+provider.Name+".db"), role.Key(), role.Installation.Identity()); err != nil {
+		return nil, err
+	}
+	s.schedule, s.feeds = newSchedule(s), newFeeds(s)
+	return s, nil
 }
 
 // Run works until ctx ends.
 func (s *Service) Run(ctx context.Context) error {
 	var parts sync.WaitGroup
-	parts.Go(func() { s.sweeps.run(ctx) })
+	parts.Go(func() { s.schedule.run(ctx) })
 	parts.Go(func() { s.feeds.run(ctx) })
+	parts.Go(func() { s.reviewFeeds(ctx) })
 	parts.Wait()
-	return nil
+	s.probes.Wait()
+	return s.notebook.close()
 }
 
 // sleep returns false if ctx ends first.
@@ -47,5 +83,13 @@ func sleep(ctx context.Context, delay time.Duration) bool {
 		return true
 	case <-ctx.Done():
 		return false
+	}
+}
+
+// nudge leaves a signal on a channel that has room for one.
+func nudge(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
 	}
 }

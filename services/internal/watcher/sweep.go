@@ -1,60 +1,127 @@
 package watcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
-	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
+	"github.com/kedge/kedge/services/internal/cloud"
 	"github.com/kedge/kedge/services/internal/control"
-	"github.com/kedge/kedge/services/internal/managed"
 	"github.com/kedge/kedge/services/internal/platform"
 )
 
-type observation = executors.Observation[executors.Fields]
+// lately is how long a drift puts its scope ahead of other sweeps.
+const lately = time.Hour
 
-// sweep lists one scope, and sends a hint for each resource that is not listed just as it was
-// last seen. A list miss proves nothing: the executor's own read decides.
-func (s *sweeper) sweep(ctx context.Context, in scope, members []store.Entry) (err error) {
-	subjects, err := s.unattended(ctx, in, members)
-	if err != nil || len(subjects) == 0 {
-		return err
-	}
-	ctx, span := s.role.Tracer.Start(ctx, "sweep "+in.Kind.Kind, trace.WithAttributes(
-		attribute.String("cloud.account.id", in.Account), attribute.String("cloud.region", in.Region), attribute.Int("kedge.resources", len(subjects))))
-	defer func() { telemetry.End(span, err) }()
-
-	session, err := s.sessions.Get(ctx, in.Config)
+// sweep checks the members that are at rest, and says in the mark how it went.
+func (s *sweeper) sweep(ctx context.Context, members []store.Entry, resumed progress, mark *drift.Mark) (err error) {
+	began, tally := s.role.Now(), &cloud.Tally{}
+	mark.Started, mark.Resources, s.differing, s.reminders = cmp.Or(resumed.started, began), len(members), nil, 0
+	defer func() {
+		mark.Took, mark.Calls, mark.BudgetWait, mark.Error = s.role.Now().Sub(began), tally.Calls(), tally.BudgetWait(), ""
+		if err != nil {
+			mark.Error = err.Error()
+		}
+	}()
+	notes, err := s.notesOn(ctx, s.in, members)
 	if err != nil {
 		return err
 	}
-	if session.Err != nil || session.Account != in.Account {
-		if session.Err != nil && !needsAPerson(session.Err) {
-			return session.Err
+	notes = slices.DeleteFunc(notes, func(n note) bool { return resumed.done[n.name] })
+
+	var unlisted []string
+	if len(notes) > 0 {
+		caller := cloud.Caller{Priority: drift.Background, Tenant: s.name, Tally: tally}
+		if s.kinds[s.in.Kind].Sensitive || s.in.MaxStaleness != 0 || began.Sub(notes[0].DriftedAt) < lately {
+			caller.Priority = drift.Watchful
 		}
-		// The executor shows on each object what is wrong.
-		return s.hint(ctx, subjects)
+		unlisted, err = s.check(cloud.WithCaller(ctx, caller), notes, mark.Started)
+	}
+	if err == nil {
+		mark.Complete(unlisted)
+	}
+	if size := s.kinds[s.in.Kind].ListBatch; ctx.Err() == nil && (len(resumed.done) > 0 || size > 0 && len(notes) > size) {
+		err = errors.Join(err, s.notebook.finish(s.name))
+	}
+	return err
+}
+
+// check lists the resources, and sends a hint for each that is not listed just as it was last
+// seen. A list miss proves nothing: the executor's own read decides.
+func (s *sweeper) check(ctx context.Context, notes []note, started time.Time) (unlisted []string, err error) {
+	ctx, span := s.role.Tracer.Start(ctx, "sweep "+s.in.Kind.Kind, trace.WithAttributes(
+		attribute.String("cloud.account.id", s.in.Account), attribute.String("cloud.region", s.in.Region), attribute.Int("kedge.resources", len(notes))))
+	defer func() { telemetry.End(span, err) }()
+
+	session, err := s.sessions.Get(ctx, s.in.Config)
+	if err != nil {
+		return nil, err
+	}
+	if err = session.Err; err == nil && session.Account != s.in.Account {
+		err = control.Stalled("%s now leads to account %s", s.in.Config, session.Account)
+	}
+	if err != nil {
+		if needsAPerson(err) {
+			// The executor shows on each object what is wrong.
+			err = errors.Join(err, s.hint(ctx, notes))
+		}
+		return nil, err
 	}
 
-	kind, client := s.kinds[in.Kind], session.Client(in.Region)
-	resources := make([]executors.Resource[executors.Fields], len(subjects))
-	for i := range subjects {
-		resources[i] = subjects[i].Resource()
+	size := cmp.Or(s.kinds[s.in.Kind].ListBatch, len(notes))
+	for batch := range slices.Chunk(notes, size) {
+		// One batch that keeps failing must not blind the sweep to those after it.
+		seen, missed, failure := s.checkBatch(ctx, session, batch)
+		if unlisted, err = append(unlisted, missed...), cmp.Or(err, failure); failure == nil && len(notes) > size {
+			// Failing to note this costs only a repeat, and only after an interruption.
+			_ = s.notebook.advance(s.name, started, seen)
+		}
+	}
+	return unlisted, err
+}
+
+func (s *sweeper) checkBatch(ctx context.Context, session *cloud.Session, batch []note) (seen, missed []string, err error) {
+	kind, client := s.kinds[s.in.Kind], session.Client(s.in.Region)
+	resources := make([]resource, len(batch))
+	for i, n := range batch {
+		resources[i] = n.Resource
 	}
 	listed, err := kind.List(ctx, client, resources)
 	if err != nil {
-		if err = session.Redactor.Error(err); !needsAPerson(err) {
-			return err
+		if err = fmt.Errorf("cannot list: %w", session.Redactor.Error(err)); needsAPerson(err) {
+			// Credentials that may not list may still read.
+			err = errors.Join(err, s.hint(ctx, batch))
 		}
-		// Credentials that may not list may still read.
+		return nil, nil, err
 	}
-	return errors.Join(err, s.hint(ctx, changed(subjects, listed)), s.hint(ctx, s.withNewTwins(ctx, client, subjects)))
+	found := make(map[string]string, len(listed))
+	for _, one := range listed {
+		found[one.ID] = fingerprint(one.Phase, one.State)
+	}
+	var suspect []note
+	for _, n := range batch {
+		now, isListed := found[n.Resource.ID]
+		if isListed {
+			seen = append(seen, n.name)
+		} else {
+			missed = append(missed, n.name)
+		}
+		if now != n.Fingerprint || n.Doubted && hasNewTwins(ctx, kind, client, n) {
+			suspect = append(suspect, n)
+			s.differing = append(s.differing, note{key: n.key, Revision: n.Revision})
+		}
+	}
+	return seen, missed, s.hint(ctx, suspect)
 }
 
 // needsAPerson tells a refusal from trouble that passes by itself.
@@ -66,61 +133,26 @@ func needsAPerson(err error) bool {
 	return failure.RetryAfter == 0 && (failure.Class == executors.Refused || failure.Class == executors.Invalid)
 }
 
-// unattended returns the resources that the executor is not already polling or retrying.
-func (s *sweeper) unattended(ctx context.Context, in scope, members []store.Entry) ([]managed.Subject, error) {
-	var subjects []managed.Subject
-	for _, member := range members {
-		record, err := s.role.Objects.Get(ctx, member.Key)
-		if err != nil {
-			return nil, err
-		}
-		if record.Object == nil || record.Scope != in.Scope {
-			continue
-		}
-		subject, err := managed.Load(s.kinds[in.Kind], record, s.role.Installation.ID)
-		if err != nil {
-			return nil, err
-		}
-		if subject.State.Seen && (subject.State.AtRest != "" || object.Holds(record.Object, object.Stalled)) {
-			subjects = append(subjects, subject)
+// hasNewTwins looks again where a create was once interrupted, since a frozen replica's call can
+// land at any time.
+func hasNewTwins(ctx context.Context, kind *executors.Kind, client any, n note) bool {
+	if kind.Find == nil {
+		return false
+	}
+	tagged, err := kind.Find(ctx, client, n.Resource)
+	var others []string
+	for _, found := range tagged {
+		if found.ID != n.Resource.ID {
+			others = append(others, found.ID)
 		}
 	}
-	return subjects, nil
+	slices.Sort(others)
+	return err == nil && !slices.Equal(others, n.Twins)
 }
 
-func changed(subjects []managed.Subject, listed []observation) []managed.Subject {
-	byID := make(map[string]observation, len(listed))
-	for _, found := range listed {
-		byID[found.ID] = found
-	}
-	return slices.DeleteFunc(slices.Clone(subjects), func(subject managed.Subject) bool {
-		found, isListed := byID[subject.State.ID]
-		return isListed && subject.Matches(found)
-	})
-}
-
-// withNewTwins looks again wherever a create was once interrupted, since a frozen replica's call
-// can land at any time.
-func (s *sweeper) withNewTwins(ctx context.Context, client any, subjects []managed.Subject) []managed.Subject {
-	return slices.DeleteFunc(slices.Clone(subjects), func(subject managed.Subject) bool {
-		if subject.Kind.Find == nil || !subject.State.Intent.Doubted {
-			return true
-		}
-		tagged, err := subject.Kind.Find(ctx, client, subject.Resource())
-		var others []string
-		for _, found := range tagged {
-			if found.ID != subject.State.ID {
-				others = append(others, found.ID)
-			}
-		}
-		slices.Sort(others)
-		return err != nil || slices.Equal(others, subject.State.Twins)
-	})
-}
-
-func (s *sweeper) hint(ctx context.Context, subjects []managed.Subject) error {
-	for _, subject := range subjects {
-		if err := s.role.SendHint(ctx, s.cloud, platform.Hint{Key: subject.Record.Key}); err != nil {
+func (s *sweeper) hint(ctx context.Context, notes []note) error {
+	for _, n := range notes {
+		if err := s.role.SendHint(ctx, s.provider.Name, platform.Hint{Key: n.key}); err != nil {
 			return err
 		}
 	}

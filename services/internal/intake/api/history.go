@@ -33,7 +33,7 @@ func followHistory(index *store.Index) *history {
 	// The entries show a change that was being handed to listeners as this one joined. The index's
 	// own revision may not yet.
 	h.floor = index.Revision()
-	for _, entry := range index.All() {
+	for entry := range index.All() {
 		h.floor = max(h.floor, entry.Revision)
 	}
 	return h

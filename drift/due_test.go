@@ -1,0 +1,30 @@
+package drift
+
+import (
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+func TestSweepsAreNeverStalerThanAllowedNorMuchMoreFrequent(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		scope, tight := rapid.String().Draw(t, "scope"), time.Duration(rapid.IntRange(1, 120).Draw(t, "tight"))*time.Second
+		allowed := tight * time.Duration(rapid.IntRange(1, 20).Draw(t, "relaxed by"))
+		const cycles = 10
+		var last time.Time
+		sweeps := 0
+		for now := NextSweep(scope, tight, noon); now.Before(noon.Add(cycles * allowed)); now = NextSweep(scope, tight, now) {
+			if !Due(scope, tight, allowed, last, now) {
+				continue
+			}
+			if sweeps++; !last.IsZero() && now.Sub(last) > allowed {
+				t.Fatalf("%s between sweeps", now.Sub(last))
+			}
+			last = now.Add(time.Millisecond)
+		}
+		if sweeps < cycles || sweeps > cycles+1 {
+			t.Fatalf("%d sweeps in %d intervals", sweeps, cycles)
+		}
+	})
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/client"
+)
+
+func freshnessCommand() *cobra.Command {
+	var output outputFormat
+	cmd := &cobra.Command{
+		Use:               "freshness",
+		Short:             "Show how lately each kind was verified in each account and region, and at what cost",
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := output.check(cmd); err != nil {
+				return err
+			}
+			api, err := client.Open(kubeconfigPath(cmd))
+			if err != nil {
+				return err
+			}
+			marks, err := api.Freshness(cmd.Context())
+			switch {
+			case err != nil:
+				return err
+			case output.isData():
+				return output.printData(cmd.OutOrStdout(), marks)
+			case len(marks) == 0:
+				printLine(cmd.ErrOrStderr(), "Nothing has been swept yet.")
+			default:
+				new(table).print(cmd.OutOrStdout(), freshnessRows(marks, time.Now())...)
+			}
+			return nil
+		},
+	}
+	output.addFlag(cmd, "json", "yaml")
+	return cmd
+}
+
+func freshnessRows(marks []drift.Mark, now time.Time) [][]string {
+	rows := [][]string{{"ACCOUNT", "REGION", "KIND", "RESOURCES", "VERIFIED", "EVERY", "CALLS", "WHY"}}
+	for _, m := range marks {
+		rows = append(rows, []string{
+			m.Scope.Account, cmp.Or(m.Scope.Region, "global"), m.Scope.Kind, fmt.Sprint(m.Resources),
+			ago(m.Verified, now), rounded(m.Reached()).String(), fmt.Sprint(m.Calls), whyThatOften(m),
+		})
+	}
+	return rows
+}
+
+func whyThatOften(m drift.Mark) string {
+	switch {
+	case m.Error != "":
+		return "the last sweep failed: " + m.Error
+	case m.OverBudget():
+		return fmt.Sprintf("the call budget cannot meet the %s asked for", m.Interval)
+	case m.Reached() > m.Interval:
+		return fmt.Sprintf("a sweep takes longer than the %s asked for", m.Interval)
+	case m.Scope.MaxStaleness != 0:
+		return "a DriftPolicy asks for it"
+	}
+	return cmp.Or(m.Feed.Message, "the audit feed is healthy")
+}
+
+func ago(then, now time.Time) string {
+	if then.IsZero() {
+		return "never"
+	}
+	return age(then, now) + " ago"
+}
+
+func rounded(d time.Duration) time.Duration { return span(time.Time{}, time.Time{}.Add(d)) }

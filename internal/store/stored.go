@@ -1,0 +1,47 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+)
+
+// storedRecord is a record as the bucket holds it: lines of JSON, of which indexing a write decodes
+// only the first two.
+type storedRecord struct {
+	Summary Summary
+	provenance
+	Object, Private, State []byte
+
+	// summary is Summary, encoded.
+	summary []byte
+}
+
+// provenance is the object whose reconcile made a write, and its traceparent.
+type provenance struct {
+	Writer Key    `json:"writer,omitzero"`
+	Trace  string `json:"trace,omitempty"`
+}
+
+var newline = []byte{'\n'}
+
+func (s storedRecord) same(other storedRecord) bool {
+	return bytes.Equal(s.summary, other.summary) && bytes.Equal(s.Object, other.Object) && bytes.Equal(s.Private, other.Private) && bytes.Equal(s.State, other.State)
+}
+
+func (s storedRecord) size() int { return len(s.Object) + len(s.Private) + len(s.State) }
+
+func (s storedRecord) MarshalBinary() ([]byte, error) {
+	origin, err := json.Marshal(s.provenance)
+	return bytes.Join([][]byte{s.summary, origin, s.Object, s.Private, s.State}, newline), err
+}
+
+func (s *storedRecord) UnmarshalBinary(data []byte) error {
+	const lineCount = 5
+	lines := bytes.SplitN(data, newline, lineCount)
+	if len(lines) != lineCount {
+		return errors.New("is cut short")
+	}
+	s.summary, s.Object, s.Private, s.State = lines[0], lines[2], lines[3], lines[4]
+	return errors.Join(json.Unmarshal(lines[0], &s.Summary), json.Unmarshal(lines[1], &s.provenance))
+}
