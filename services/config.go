@@ -11,6 +11,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/services/internal/cloud"
 )
@@ -38,12 +39,16 @@ const (
 	DefaultHealthySweepInterval = 14 * time.Minute
 	DefaultFeedPatience         = 2 * time.Minute
 	DefaultBudgetShare          = 0.5
+	DefaultBrakeThreshold       = 50
+	DefaultBrakeWindow          = 10 * time.Minute
 	DefaultWorkers              = 256
 )
 
 const (
 	minSweepInterval = 100 * time.Millisecond
-	maxWorkers       = 10000
+	// maxBrakeThreshold keeps the brake's tally inside one stored value.
+	maxBrakeThreshold = 10000
+	maxWorkers        = 10000
 )
 
 // Config says what one process runs.
@@ -86,6 +91,11 @@ type Config struct {
 	BudgetShare float64
 	// ObserveOnly has executors say what they would change, and change nothing.
 	ObserveOnly bool
+	// BrakeThreshold is how many resources may be deleted or re-created within BrakeWindow before
+	// an operator must release more. NoBrake lifts the limit.
+	BrakeThreshold int
+	BrakeWindow    time.Duration
+	NoBrake        bool
 
 	// Version is what the API reports.
 	Version string
@@ -103,6 +113,7 @@ func (c Config) withDefaults() Config {
 	c.SweepInterval, c.BudgetShare = cmp.Or(c.SweepInterval, DefaultSweepInterval), cmp.Or(c.BudgetShare, DefaultBudgetShare)
 	c.HealthySweepInterval = max(cmp.Or(c.HealthySweepInterval, DefaultHealthySweepInterval), c.SweepInterval)
 	c.FeedPatience, c.Workers = cmp.Or(c.FeedPatience, DefaultFeedPatience), cmp.Or(c.Workers, DefaultWorkers)
+	c.BrakeThreshold, c.BrakeWindow = cmp.Or(c.BrakeThreshold, DefaultBrakeThreshold), cmp.Or(c.BrakeWindow, DefaultBrakeWindow)
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	return c
 }
@@ -122,6 +133,8 @@ func (c Config) validate() error {
 		return fmt.Errorf("the number of workers must be from 1 to %d", maxWorkers)
 	case !(c.BudgetShare > 0 && c.BudgetShare <= 1):
 		return errors.New("the budget share must be above 0 and at most 1")
+	case c.BrakeThreshold < 0 || c.BrakeThreshold > maxBrakeThreshold || c.BrakeWindow < time.Second:
+		return fmt.Errorf("the brake's threshold must be from 0 to %d, and its window at least 1s", maxBrakeThreshold)
 	case c.NATS != "" && len(c.Key) == 0:
 		return errors.New("with --nats every process needs the same encryption key; give it with --key-file or KEDGE_KEY (make one with `openssl rand -base64 32`)")
 	}
@@ -139,6 +152,13 @@ func (c Config) allowance() (cloud.Allowance, error) {
 		allowance.Overrides = append(allowance.Overrides, override)
 	}
 	return allowance, nil
+}
+
+func (c Config) brake() drift.BrakeLimit {
+	if c.NoBrake {
+		return drift.BrakeLimit{}
+	}
+	return drift.BrakeLimit{Threshold: c.BrakeThreshold, Window: c.BrakeWindow}
 }
 
 func (c Config) runs(role Role) bool { return slices.Contains(c.Roles, role) }

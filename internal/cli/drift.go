@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/events"
 	"github.com/kedge/kedge/internal/client"
 )
 
@@ -56,16 +58,16 @@ func driftCommand() *cobra.Command {
 func driftRows(records []drift.Record, now time.Time) [][]string {
 	rows := [][]string{{"AGE", "OBJECT", "ACTOR", "FOUND BY", "STATUS", "CHANGE"}}
 	for _, r := range records {
-		name := r.Object.Kind + "/" + r.Object.Name
-		if r.Object.Namespace != "" {
-			name = r.Object.Namespace + "/" + name
-		}
-		lead := []string{age(r.DetectedAt, now), name, cmp.Or(r.Actor, "unknown"), foundBy(r), driftStatus(r)}
+		lead := []string{age(r.DetectedAt, now), objectTitle(r.Object), cmp.Or(r.Actor, "unknown"), foundBy(r), driftStatus(r)}
 		for _, line := range changeLines(r.Fields) {
 			rows, lead = append(rows, append(lead, line)), make([]string, len(lead))
 		}
 	}
 	return rows
+}
+
+func objectTitle(ref events.ObjectRef) string {
+	return strings.TrimPrefix(ref.Namespace+"/"+ref.Kind+"/"+ref.Name, "/")
 }
 
 func foundBy(r drift.Record) string {

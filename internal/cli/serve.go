@@ -14,8 +14,8 @@ import (
 
 // serveFlags are the flags that need work to become a services.Config.
 type serveFlags struct {
-	roles, clouds                []string
-	keyFile, logLevel, logFormat string
+	roles, clouds                             []string
+	keyFile, logLevel, logFormat, pprofListen string
 }
 
 func serveCommand() *cobra.Command {
@@ -33,6 +33,9 @@ func serveCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := given.complete(cmd, &config); err != nil {
+				return err
+			}
+			if err := serveProfiles(cmd.Context(), given.pprofListen); err != nil {
 				return err
 			}
 			server, err := services.Start(cmd.Context(), config)
@@ -69,8 +72,11 @@ func serveCommand() *cobra.Command {
 	flags.IntVar(&config.Workers, "workers", services.DefaultWorkers, "how many resources each executor works on at once")
 	flags.Float64Var(&config.BudgetShare, "budget-share", services.DefaultBudgetShare, "`fraction` of each cloud rate limit that kedge may use")
 	flags.BoolVar(&config.ObserveOnly, "observe-only", false, "show what would change in the cloud, and change nothing")
+	flags.IntVar(&config.BrakeThreshold, "brake-threshold", services.DefaultBrakeThreshold, "how many resources may be deleted or re-created within --brake-window before an operator must release more; 0 turns the brake off")
+	flags.DurationVar(&config.BrakeWindow, "brake-window", services.DefaultBrakeWindow, "how long each of them counts")
 	flags.StringVar(&given.logLevel, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&given.logFormat, "log-format", "text", "text or json")
+	flags.StringVar(&given.pprofListen, "pprof-listen", "", "loopback `address` for Go's profiles, which need no credential (default off)")
 	// The name is part of the command's contract, so scripts that pass it must start.
 	flags.String("console-listen", "", "")
 	_ = flags.MarkDeprecated("console-listen", "this release has no console, so it is ignored")
@@ -82,6 +88,7 @@ func (f serveFlags) complete(cmd *cobra.Command, config *services.Config) (err e
 	if len(f.roles) == 0 || config.SweepInterval == 0 || config.BudgetShare == 0 {
 		return usageError(cmd, "--roles cannot be empty, and --sweep-interval and --budget-share cannot be 0")
 	}
+	config.NoBrake = config.BrakeThreshold == 0
 	if f.keyFile != "" {
 		if config.Key, err = os.ReadFile(f.keyFile); err != nil {
 			return fmt.Errorf("--key-file: %w", err)

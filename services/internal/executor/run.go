@@ -53,6 +53,7 @@ type run struct {
 func (r *run) converge(ctx context.Context) error {
 	earlier := r.pace
 	r.pace, r.policies, r.deleting = pace{}, r.Policies(), object.Deleting(r.Record.Object)
+	r.noteRequests()
 	switch {
 	case object.Paused(r.Record.Object):
 		return control.Paused("the annotation " + object.PausedAnnotation)

@@ -5,10 +5,12 @@ package executor
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/admission"
@@ -19,12 +21,16 @@ import (
 	"github.com/kedge/kedge/services/internal/policy"
 )
 
+// minWorkersPerLane keeps one kind in a sick or busy region from taking every worker.
+const minWorkersPerLane = 16
+
 // Options tune an executor.
 type Options struct {
 	Allowance cloud.Allowance
 	Workers   int
 	// ObserveOnly has the executor say what it would change, and change nothing.
 	ObserveOnly bool
+	Brake       drift.BrakeLimit
 }
 
 // Service is one replica of one cloud's executor.
@@ -38,6 +44,7 @@ type Service struct {
 	loop     *control.Loop
 
 	driftPolicies *policy.Set
+	brakeTurn     sync.Mutex
 }
 
 // New returns an executor that is already collecting work.
@@ -51,7 +58,7 @@ func New(ctx context.Context, role *platform.Role, provider executors.Provider, 
 		sessions: cloud.NewSessions(role, provider, options.Allowance), memory: newMemory(), driftPolicies: driftPolicies,
 	}
 	s.loop = control.NewLoop(role, control.Config{
-		Name: "reconcile", Workers: options.Workers, Reconcile: s.reconcile,
+		Name: "reconcile", Workers: options.Workers, WorkersPerLane: max(minWorkersPerLane, options.Workers/minWorkersPerLane), Reconcile: s.reconcile,
 		Owns: func(entry store.Entry) bool { return s.kinds[entry.Key.GroupKind()] != nil },
 	})
 	return s, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/connection"
 	"github.com/kedge/kedge/services/internal/control"
+	"github.com/kedge/kedge/services/internal/managed"
 )
 
 const (
@@ -28,6 +29,7 @@ var externalNamePath = []string{"metadata", "annotations", object.ExternalNameAn
 // observe records a read of the bound resource.
 func (r *run) observe(found *observation, want executors.Fields) {
 	r.State.Observe(found)
+	r.State.Vanished = managed.Vanishing{}
 	r.State.Wanted = slices.Sorted(maps.Keys(want))
 	object.Set(r.Record.Object, found.State, "status", "atProvider")
 
@@ -117,6 +119,8 @@ func (r *run) readiness() object.Condition {
 		return object.False(object.Ready, object.ReasonDeleting, "")
 	case r.State.Usable():
 		return object.True(object.Ready, object.ReasonAvailable)
+	case r.State.Vanished.Happened() && r.State.ID == "":
+		return object.False(object.Ready, object.ReasonVanished, "the resource was deleted from the cloud")
 	case !r.State.Seen || r.State.Fresh && r.State.Phase != executors.Unavailable || r.State.Phase == executors.Creating:
 		return object.False(object.Ready, object.ReasonCreating, "")
 	}

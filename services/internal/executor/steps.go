@@ -19,6 +19,7 @@ import (
 	"github.com/kedge/kedge/executors/lifecycle"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/services/internal/control"
+	"github.com/kedge/kedge/services/internal/managed"
 )
 
 const (
@@ -192,6 +193,9 @@ func (r *run) forget(ctx context.Context, step lifecycle.Step) error {
 	if err := r.hideExternalName(); err != nil {
 		return err
 	}
+	if r.State.Seen {
+		r.State.Vanished = managed.Vanishing{Record: r.newDrift(ctx).ID, At: r.pass.Now()}
+	}
 	r.State.Unbind()
 	r.State.Twins = nil
 	object.Set(r.Record.Object, map[string]any{}, "status", "atProvider")
@@ -208,6 +212,11 @@ func (r *run) create(ctx context.Context) error {
 		// The look was for the name of an earlier attempt, which made nothing.
 		r.State.Intent = lifecycle.Intent{}
 		return errLookAgain
+	}
+	if r.State.Vanished.Happened() {
+		if err := r.passBrake(ctx, &r.State.Vanished.Recreation, "re-creation"); err != nil {
+			return err
+		}
 	}
 	if err := r.own(ctx, id); err != nil {
 		return err
@@ -241,6 +250,11 @@ func (r *run) create(ctx context.Context) error {
 func (r *run) mutate(ctx context.Context, step lifecycle.Step, found *observation) error {
 	if err := r.own(ctx, r.State.ID); err != nil {
 		return err
+	}
+	if r.deleting {
+		if err := r.passBrake(ctx, &r.State.Deletion, "deletion"); err != nil {
+			return err
+		}
 	}
 	r.State.Declaring(r.Kind, r.Declared())
 	r.State.Sending(step)

@@ -43,7 +43,30 @@ type State struct {
 	RestedAt time.Time `json:"restedAt,omitzero"`
 	// Twins are the ids of other resources that bear the object's owner tag.
 	Twins []string `json:"twins,omitempty"`
+
+	// Deletion is set once the object is to be deleted.
+	Deletion Request `json:"deletion,omitzero"`
+	// Vanished lasts from the resource's disappearance until there is one again.
+	Vanished Vanishing `json:"vanished,omitzero"`
 }
+
+// Request is a deletion or a re-creation, as the brake knows it.
+type Request struct {
+	// Asked is the revision at which the record first called for it.
+	Asked    uint64 `json:"asked,omitempty"`
+	Admitted bool   `json:"admitted,omitempty"`
+}
+
+// Vanishing is a resource's deletion by someone else.
+type Vanishing struct {
+	// Record is the id of its drift record.
+	Record     string    `json:"record"`
+	At         time.Time `json:"at"`
+	Recreation Request   `json:"recreation,omitzero"`
+}
+
+// Happened reports whether v is other than the zero value.
+func (v Vanishing) Happened() bool { return v.Record != "" }
 
 // Kinds indexes a provider's kinds.
 func Kinds(provider executors.Provider) map[schema.GroupKind]*executors.Kind {
@@ -97,9 +120,4 @@ func (s *Subject) Resource() executors.Resource[executors.Fields] {
 		resource.Last = &last
 	}
 	return resource
-}
-
-// Matches reports whether a read found just what is stored.
-func (s *Subject) Matches(found executors.Observation[executors.Fields]) bool {
-	return found.Phase == s.State.Phase && drift.SameObservation(s.Observed(), found.State)
 }

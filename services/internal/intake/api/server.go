@@ -7,12 +7,14 @@ import (
 	"crypto/subtle"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kedge/kedge/services/internal/intake/gate"
 	"github.com/kedge/kedge/services/internal/platform"
+	"github.com/kedge/kedge/services/internal/policy"
 )
 
 // requestTimeout bounds the work of every request but a watch.
@@ -25,6 +27,9 @@ type Server struct {
 	release string
 	mux     *http.ServeMux
 	history *history
+
+	policiesMu sync.Mutex
+	policies   *policy.Set
 
 	// watching ends when the open watches must.
 	watching   context.Context
@@ -39,6 +44,11 @@ func New(role *platform.Role, entrance *gate.Gate, release string) *Server {
 		"/":                                 func(http.ResponseWriter, *http.Request) error { return errNoRoute },
 		"GET /version":                      s.serveVersion,
 		"GET /drift":                        s.serveDrift,
+		"GET /brake":                        s.serveBrake,
+		"POST /brake/release":               s.releaseBrake,
+		"GET /freshness":                    s.serveFreshness,
+		"GET /freshness/{kind}/{name}":      s.serveVerification,
+		"GET /feeds/{name}/set-aside":       s.serveSetAside,
 		"GET /api":                          s.serveCoreVersions,
 		"GET /api/{version}":                s.serveResources,
 		"GET /apis":                         s.serveGroups,

@@ -1,0 +1,60 @@
+package executor
+
+import (
+	"context"
+
+	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/services/internal/control"
+	"github.com/kedge/kedge/services/internal/managed"
+	"github.com/kedge/kedge/services/internal/policy"
+)
+
+// noteRequests dates a deletion or a re-creation, so that a release of the brake covers it even
+// if it is still waiting for something else.
+func (r *run) noteRequests() {
+	if r.deleting && r.State.Deletion.Asked == 0 {
+		r.State.Deletion.Asked = r.Record.Revision
+	}
+	if r.State.Vanished.Happened() && r.State.Vanished.Recreation.Asked == 0 {
+		r.State.Vanished.Recreation.Asked = r.Record.Revision
+	}
+}
+
+// passBrake returns a setback unless the brake lets the request through.
+func (r *run) passBrake(ctx context.Context, request *managed.Request, what string) error {
+	if request.Admitted || r.options.Brake.Threshold == 0 {
+		return nil
+	}
+	if err := r.askBrake(ctx, request); err != nil || request.Admitted {
+		return err
+	}
+	// Only those held back watch it, since each admission is a write. It may be released by now.
+	r.pass.Watch(policy.BrakeKey)
+	if err := r.askBrake(ctx, request); err != nil || request.Admitted {
+		return err
+	}
+	r.pace = pace{}
+	return &control.Setback{Reason: object.ReasonBraked, Stalled: true, Message: "the brake holds back its " + what +
+		", as too many resources were deleted or re-created at once; `kedge brake` lists them, and `kedge release brake` lets them go"}
+}
+
+func (r *run) askBrake(ctx context.Context, request *managed.Request) error {
+	// Workers take turns, or each would lose the compare-and-set to the others many times over.
+	r.brakeTurn.Lock()
+	defer r.brakeTurn.Unlock()
+	var admitted, engages bool
+	err := policy.UpdateBrake(ctx, r.pass.Objects, func(brake *drift.Brake) {
+		wasOff := !brake.Engaged()
+		admitted = brake.Admit(r.options.Brake, request.Asked, r.pass.Now())
+		engages = wasOff && brake.Engaged()
+	})
+	if err != nil {
+		return err
+	}
+	if request.Admitted = admitted; engages {
+		r.pass.Log.Error("the brake is on: nothing more is deleted or re-created until `kedge release brake`",
+			"threshold", r.options.Brake.Threshold, "window", r.options.Brake.Window, "object", r.Record.Key.String())
+	}
+	return nil
+}
