@@ -17,9 +17,15 @@ type outputs struct{ json, chart string }
 
 func (o *outputs) register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.json, "json", "", "write the results to this `file` too")
+	flags.StringVar(&o.chart, "chart", "", "draw the calls at rest in this SVG `file`")
 }
 
 func (o outputs) save(results report.Report) error {
+	if o.chart != "" {
+		if err := os.WriteFile(o.chart, results.Chart(), 0o644); err != nil {
+			return err
+		}
+	}
 	if o.json == "" {
 		return nil
 	}

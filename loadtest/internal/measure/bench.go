@@ -29,14 +29,16 @@ type bench struct {
 	progress *progress
 
 	// hub is the process that holds the store, and flags are those that it was started with.
-	hub   *rig.Process
-	flags []string
+	hub      *rig.Process
+	flags    []string
+	replicas []*rig.Process
 
 	account *estate.Account
 	meddler *rig.Meddler
 	deck    *estate.Deck
 	hasFeed bool
 	created *creation
+	polled  *rig.Traffic
 }
 
 func (r *Runner) openBench(name string, size estate.Estate) (*bench, error) {
@@ -58,23 +60,26 @@ func (b *bench) serve(ctx context.Context, held limits, flags ...string) (err er
 }
 
 func (b *bench) stop() {
-	if b.hub != nil {
+	// Replicas that were killed instead would hold their shards for a lease's length.
+	for _, replica := range b.replicas {
+		replica.Stop()
+	}
+	if b.replicas = nil; b.hub != nil {
 		b.hub.Stop()
 	}
-	b.KillAll()
 }
 
-// join starts replicas with the hub's flags, which the given ones override.
-func (b *bench) join(ctx context.Context, count int, flags ...string) ([]*rig.Process, error) {
+// join starts replicas with the hub's flags, bar its roles, and the given ones.
+func (b *bench) join(ctx context.Context, count int, flags ...string) error {
 	shared := slices.DeleteFunc(slices.Clone(b.flags), func(flag string) bool { return flag == withoutExecutor })
-	replicas := make([]*rig.Process, count)
-	for i := range replicas {
-		var err error
-		if replicas[i], err = b.Join(ctx, b.hub, fmt.Sprint("replica-", i), slices.Concat(shared, flags)...); err != nil {
-			return nil, err
+	for i := range count {
+		replica, err := b.Join(ctx, b.hub, fmt.Sprint("replica-", i), slices.Concat(shared, flags)...)
+		if err != nil {
+			return err
 		}
+		b.replicas = append(b.replicas, replica)
 	}
-	return replicas, nil
+	return nil
 }
 
 const withoutExecutor = "--roles=intake,composer,watcher"

@@ -23,9 +23,7 @@ type Runner struct {
 
 	progress *progress
 	bench    *bench
-	// benchName is that of the open bench, and opened counts those so far.
-	benchName string
-	opened    int
+	setting  setting
 }
 
 // Run hands over each row as it is measured. One that fails gives a row with the error, and the
@@ -46,7 +44,9 @@ func (r *Runner) Run(ctx context.Context, measurements []Measurement, measured f
 		if err != nil {
 			r.progress.say("%v", err)
 			row = report.Row{Error: err.Error()}
-			// What it left behind would spoil the next.
+		}
+		// What a failure or a standing drift has left behind would spoil the next.
+		if err != nil || r.bench.meddler.Open() > 0 {
 			r.closeBench()
 		}
 		row.Name, row.Title = m.Name, m.Title
@@ -61,14 +61,13 @@ func (r *Runner) Run(ctx context.Context, measurements []Measurement, measured f
 }
 
 func (r *Runner) take(ctx context.Context, m Measurement) (report.Row, error) {
-	if name := cmp.Or(m.bench, m.Name); r.bench == nil || r.benchName != name {
+	if r.bench == nil || m.on == fresh || m.on != r.setting {
 		r.closeBench()
-		r.opened++
-		opened, err := r.openBench(fmt.Sprint(r.opened, "-", name), r.Scale.estate)
+		opened, err := r.openBench(m.Name, r.Scale.sizeOf(m.on))
 		if err != nil {
 			return report.Row{}, err
 		}
-		r.bench, r.benchName = opened, name
+		r.bench, r.setting = opened, m.on
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

@@ -44,8 +44,8 @@ var Full = Scale{
 // Quick only shows that the measurements work.
 var Quick = Scale{
 	quick: true, estate: 24, large: 48, huge: 72,
-	sweep: 3 * time.Second, healthySweep: 5 * time.Second, timing: []string{"--sweep-interval=3s", "--healthy-sweep-interval=5s"},
-	freshness: 6 * time.Second, maxStaleness: time.Second,
+	sweep: 3 * time.Second, healthySweep: 9 * time.Second, timing: []string{"--sweep-interval=3s", "--healthy-sweep-interval=9s"},
+	freshness: 10 * time.Second, maxStaleness: time.Second,
 	leastDelay: 100 * time.Millisecond, mostDelay: 2 * time.Second, slowCall: 200 * time.Millisecond,
 	thinning: 25, patience: time.Minute,
 }

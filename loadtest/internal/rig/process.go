@@ -45,7 +45,7 @@ func (r *Rig) Join(ctx context.Context, hub *Process, name string, flags ...stri
 		return nil, err
 	}
 	address.User = url.UserPassword(bus.User, bus.Password)
-	return r.start(ctx, name, []string{"KEDGE_NATS=" + address.String(), "KEDGE_KEY_FILE=" + filepath.Join(hub.Dir, "key")}, flags)
+	return r.start(ctx, name, []string{"KEDGE_NATS=" + address.String(), "KEDGE_KEY_FILE=" + hub.keyFile()}, flags)
 }
 
 func (r *Rig) start(ctx context.Context, name string, environment, flags []string) (*Process, error) {
@@ -85,6 +85,8 @@ func (r *Rig) start(ctx context.Context, name string, environment, flags []strin
 		return nil, context.Cause(ctx)
 	}
 }
+
+func (p *Process) keyFile() string { return filepath.Join(p.Dir, "key") }
 
 // Kill sends SIGKILL and waits for the process to end. It does nothing to one that has ended.
 func (p *Process) Kill() { p.end(syscall.SIGKILL) }
