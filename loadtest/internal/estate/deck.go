@@ -26,6 +26,6 @@ func (d *Deck) Deal(n int, of ...Kind) []Resource {
 			kept = append(kept, r)
 		}
 	}
-	d.resources = append(kept, dealt...)
+	d.resources = slices.Concat(kept, dealt)
 	return dealt
 }
