@@ -30,6 +30,8 @@ const (
 	Resolved Status = "resolved"
 	// Recorded drift is left alone: the field is undeclared, or the policies forbid a repair.
 	Recorded Status = "recorded"
+	// Held drift is put right once a hold ends, or a person releases it.
+	Held Status = "held"
 )
 
 // Existence is the Field of the change that records a resource's disappearance.
@@ -45,6 +47,12 @@ type Record struct {
 	Fields       []Change `json:"fields"`
 	Status       Status   `json:"status"`
 	FoundBy      Source   `json:"foundBy"`
+	// Hold is the hold that protected the change, if one did.
+	Hold *Hold `json:"hold,omitempty"`
+	// DataLost says that a resource which held data was deleted.
+	DataLost bool `json:"dataLost,omitempty"`
+	// Repeats counts the further audit events that came while the record was open.
+	Repeats int `json:"repeats,omitempty"`
 	// Actor, Operation, EventID and ChangedAt come from the audit event, if there was one.
 	Actor      string    `json:"actor,omitempty"`
 	Operation  string    `json:"operation,omitempty"`
@@ -88,6 +96,19 @@ func (r *Record) Add(changes []Change) {
 		r.Fields = slices.DeleteFunc(r.Fields, func(known Change) bool { return known.Field == change.Field })
 		r.Fields = append(r.Fields, change)
 	}
+}
+
+// Over returns what to store in place of an earlier version of the record. One that has ended can
+// still gain its event, and nothing else.
+func (r Record) Over(stored Record) Record {
+	next, other := r, stored
+	if stored.Status == Repaired || stored.Status == Resolved {
+		next, other = stored, r
+	}
+	if next.EventID == "" {
+		next.Actor, next.Operation, next.EventID, next.ChangedAt = other.Actor, other.Operation, other.EventID, other.ChangedAt
+	}
+	return next
 }
 
 // Among returns the changes that are of a field which one of the others is of too.

@@ -61,7 +61,7 @@ var builtins = []builtin{{
 	columns: []Column{
 		conditionColumn(object.Ready), conditionColumn("Healthy"), textColumn("MESSAGE", conditionPath("Healthy")+".message"),
 	},
-}, driftPolicy}
+}, driftPolicy, hold}
 
 var packageColumns = []Column{conditionColumn("Installed"), conditionColumn("Healthy"), textColumn("PACKAGE", ".spec.package")}
 

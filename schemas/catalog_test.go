@@ -87,7 +87,7 @@ func TestColumnsFindTheirCells(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if want := "READY=True SYNCED=False EXTERNAL-NAME=id MESSAGE=denied "; cells.String() != want {
+	if want := "READY=True SYNCED=False EXTERNAL-NAME=id DRIFT= HELD= MESSAGE=denied "; cells.String() != want {
 		t.Errorf("cells = %q, want %q", cells.String(), want)
 	}
 }

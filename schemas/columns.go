@@ -47,7 +47,13 @@ func (k *Kind) Columns() []Column {
 		return nil
 	}
 	message := Column{Name: "MESSAGE", Type: "string", JSONPath: conditionPath(object.Synced) + ".message", Wide: true}
-	return []Column{conditionColumn(object.Ready), conditionColumn(object.Synced), own, message}
+	columns := []Column{conditionColumn(object.Ready), conditionColumn(object.Synced), own}
+	if k.Class == Managed {
+		columns = append(columns,
+			Column{Name: "DRIFT", Type: "string", JSONPath: conditionPath(object.Drifted) + ".reason", Wide: true},
+			Column{Name: "HELD", Type: "string", JSONPath: conditionPath(object.Held) + ".message", Wide: true})
+	}
+	return append(columns, message)
 }
 
 // Categories returns the names that select the kind together with others, as in `get managed`.

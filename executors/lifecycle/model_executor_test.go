@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"pgregory.net/rapid"
@@ -12,7 +13,10 @@ import (
 
 // record is what the store holds. A crash loses all else.
 type record struct {
-	State    State
+	State State
+	// Last is the latest observation, and Wanted the fields that were wanted then.
+	Last     fields
+	Wanted   []string
 	Twins    []string
 	Released bool
 	// Orphaned says that the policies kept the resource.
@@ -90,10 +94,17 @@ func (e *executor) look() (*observation, bool) {
 
 func (e *executor) step(found *observation) bool {
 	facts := Facts{Now: e.now, Kind: e.kind, Policies: e.policies, State: e.State, Deleting: e.deleting, Want: e.want(), Owner: me, Found: found}
+	facts.Restraint = e.restraint
+	bound := found != nil && e.State.ID != "" && !facts.Replaced()
+	if bound {
+		e.State.Standing = facts.Notice(e.Last, e.Wanted).Standing
+		facts.State = e.State
+	}
 	step := Plan(facts)
 	e.t.Logf("%s: found %v: %s %s", e.now.Sub(noon), found, step.Action, step.Message)
-	if found != nil && e.State.ID != "" && !facts.Replaced() {
+	if bound {
 		e.State.Observe(found)
+		e.Last, e.Wanted = found.State, slices.Sorted(maps.Keys(facts.Want))
 	}
 	switch step.Action {
 	case Rest:
@@ -114,8 +125,14 @@ func (e *executor) step(found *observation) bool {
 		e.State.Unbind()
 		e.Twins = nil
 	case Create:
+		if e.Last != nil && e.restraint.SparesVanished(time.Time{}, false, e.policies, e.now).Reason != "" {
+			return false
+		}
 		return e.create()
 	case Update, Delete:
+		if e.deleting && e.restraint.Hold != nil {
+			return false
+		}
 		return e.mutate(step)
 	case Release:
 		e.settleTwins()

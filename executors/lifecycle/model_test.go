@@ -28,6 +28,7 @@ type world struct {
 	policies   Policies
 	annotation string
 	deleting   bool
+	restraint  Restraint
 
 	// late holds the creates of frozen replicas.
 	late  []func() bool
@@ -68,7 +69,7 @@ func newWorld(t *rapid.T, kind *executors.Kind) *world {
 	return w
 }
 
-var happenings = []string{"nothing", "a moment", "a moment", "a while", "a while", "an edit", "meddling", "removal", "takeover", "thaw", "policies", "deletion"}
+var happenings = []string{"nothing", "a moment", "a moment", "a while", "a while", "an edit", "meddling", "removal", "takeover", "thaw", "policies", "restraint", "deletion"}
 
 func (w *world) happen(what string) {
 	bound := w.get(w.load().State.ID)
@@ -96,6 +97,10 @@ func (w *world) happen(what string) {
 		w.thaw()
 	case what == "policies":
 		w.policies = rapid.SampledFrom([]Policies{everything, everything, {}, {Create: true, Update: true}, {Create: true, Delete: true}}).Draw(w.t, "policies")
+	case what == "restraint":
+		w.restraint = rapid.SampledFrom([]Restraint{
+			{}, {Hold: &drift.Hold{}}, {Policy: drift.Policy{Mode: drift.Report}}, {Policy: drift.Policy{IgnoreFields: []string{"size"}, Vanished: drift.Wait}},
+		}).Draw(w.t, "restraint")
 	case what == "deletion" && rarely():
 		w.deleting = true
 	}
@@ -110,6 +115,7 @@ func (w *world) thaw() {
 
 // calm ends the faults and gives the planner time.
 func (w *world) calm() {
+	w.restraint = Restraint{}
 	w.faulty = false
 	w.thaw()
 	for range 8 {

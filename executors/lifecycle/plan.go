@@ -26,10 +26,11 @@ const createInDoubt = "waiting to see whether an interrupted create went through
 
 // Facts is all that a decision rests on.
 type Facts struct {
-	Now      time.Time
-	Kind     *executors.Kind
-	Policies Policies
-	State    State
+	Now       time.Time
+	Kind      *executors.Kind
+	Policies  Policies
+	Restraint Restraint
+	State     State
 	// Deleting says that the object bears a stored deletion request.
 	Deleting bool
 	// Want is the result of Desire, and Owner the value of the resource's owner tag.
@@ -204,7 +205,7 @@ func planUpdate(f Facts) Step {
 	if f.Found.Phase == executors.Creating || f.Found.Phase == executors.Deleting {
 		return Step{Action: Wait, Message: f.progress()}
 	}
-	changes := f.Differences()
+	changes, _ := f.due()
 	fixed := slices.IndexFunc(changes, func(change drift.Change) bool { return change.Immutable })
 	unseenTag := f.withdrawnTagLanding()
 	switch {

@@ -35,6 +35,8 @@ type State struct {
 	DeclaredAttached []string `json:"declaredAttached,omitempty"`
 	// TagsSent says when an update last set each tag that none has removed since.
 	TagsSent map[string]time.Time `json:"tagsSent,omitempty"`
+	// Standing are other people's changes, as of the latest read.
+	Standing []Standing `json:"standing,omitempty"`
 }
 
 // Intent is a decision to create, saved before the call is made.
@@ -122,6 +124,7 @@ func (s *State) noteTags(step Step, now time.Time, accepted bool) {
 	maps.Copy(sent, s.TagsSent)
 	for _, change := range step.Changes {
 		switch key, isTag := change.Tag(); {
+		case change.Undeclared:
 		case isTag && change.Declared != nil:
 			sent[key] = now
 		case isTag && accepted:

@@ -9,7 +9,6 @@ import (
 	"github.com/kedge/kedge/events"
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/schemas"
 )
 
 // brakeReport is what `kedge brake` prints.
@@ -29,47 +28,33 @@ type braked struct {
 }
 
 func brakeCommand() *cobra.Command {
-	var output outputFormat
-	cmd := &cobra.Command{
-		Use:               "brake",
-		Short:             "Say whether the brake on mass deletion and re-creation is on, and what it holds back",
-		Args:              cobra.NoArgs,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := output.check(cmd); err != nil {
-				return err
-			}
-			api, err := client.Open(kubeconfigPath(cmd))
-			if err != nil {
-				return err
-			}
-			brake, err := api.Brake(cmd.Context())
-			report := brakeReport{Engaged: brake.Engaged(), EngagedAt: brake.EngagedAt, Waiting: []braked{}}
-			if err == nil && report.Engaged {
-				report.Waiting, err = listBraked(cmd.Context(), api)
-			}
-			switch out := cmd.OutOrStdout(); {
-			case err != nil:
-				return err
-			case output.isData():
-				return output.printData(out, report)
-			case !report.Engaged:
-				printLine(out, "The brake is off.")
-			default:
-				printLine(out, "The brake has been on for %s, since more than %d resources were to be deleted or re-created within %s.",
-					age(brake.EngagedAt, time.Now()), brake.Limit.Threshold, brake.Limit.Window)
-				printLine(out, "`kedge release brake` lets these %d go:", len(report.Waiting))
-				rows := [][]string{{"OBJECT", "EXTERNAL-NAME", "ACTION", "BEHIND"}}
-				for _, one := range report.Waiting {
-					rows = append(rows, []string{objectTitle(one.Object), one.ExternalName, one.Action, one.Behind})
-				}
-				new(table).print(out, rows...)
-			}
-			return nil
-		},
+	return reportCommand("brake", "Say whether the brake on mass deletion and re-creation is on, and what it holds back", runBrake)
+}
+
+func runBrake(cmd *cobra.Command, api *client.Client, output outputFormat) error {
+	brake, err := api.Brake(cmd.Context())
+	report := brakeReport{Engaged: brake.Engaged(), EngagedAt: brake.EngagedAt, Waiting: []braked{}}
+	if err == nil && report.Engaged {
+		report.Waiting, err = listBraked(cmd.Context(), api)
 	}
-	output.addFlag(cmd, "json", "yaml")
-	return cmd
+	switch out := cmd.OutOrStdout(); {
+	case err != nil:
+		return err
+	case output.isData():
+		return output.printData(out, report)
+	case !report.Engaged:
+		printLine(out, "The brake is off.")
+	default:
+		printLine(out, "The brake has been on for %s, since more than %d resources were to be deleted or re-created within %s.",
+			age(brake.EngagedAt, time.Now()), brake.Limit.Threshold, brake.Limit.Window)
+		printLine(out, "`kedge release brake` lets these %d go:", len(report.Waiting))
+		rows := [][]string{{"OBJECT", "EXTERNAL-NAME", "ACTION", "BEHIND"}}
+		for _, one := range report.Waiting {
+			rows = append(rows, []string{objectTitle(one.Object), one.ExternalName, one.Action, one.Behind})
+		}
+		new(table).print(out, rows...)
+	}
+	return nil
 }
 
 func listBraked(ctx context.Context, api *client.Client) ([]braked, error) {
@@ -90,27 +75,4 @@ func listBraked(ctx context.Context, api *client.Client) ([]braked, error) {
 		waiting = append(waiting, one)
 	})
 	return waiting, err
-}
-
-// eachManaged visits the managed resources of every kind and namespace.
-func eachManaged(ctx context.Context, api *client.Client, visit func(events.ObjectRef, *object.Object)) error {
-	resources, err := api.Discover(ctx)
-	if err != nil {
-		return err
-	}
-	kinds, err := resources.Match(string(schemas.Managed))
-	if err != nil {
-		return err
-	}
-	for _, kind := range kinds {
-		listing, err := api.List(ctx, client.Query{Ref: kind.Ref("", "")})
-		if err != nil {
-			return err
-		}
-		for _, item := range listing.Items {
-			o := item.Object
-			visit(events.ObjectRef{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName()}, o)
-		}
-	}
-	return nil
 }

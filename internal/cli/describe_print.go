@@ -57,6 +57,15 @@ func summaryRows(tree *node, now time.Time) [][]string {
 	if cause := tree.rootCause(); cause != nil {
 		add("Root cause:", fmt.Sprintf("%s: %s", cause.title(), cause.state()))
 	}
+	for _, conditionType := range []string{object.DataLost, object.Contested, object.Held, object.Drifted} {
+		var lines []string
+		for _, n := range tree.managed() {
+			if n.shows(conditionType) {
+				lines = append(lines, n.title()+": "+object.FindCondition(n.object, conditionType).Message)
+			}
+		}
+		add(conditionType+":", lines...)
+	}
 	add("Name:", o.GetName())
 	add("Namespace:", o.GetNamespace())
 	add("Kind:", fmt.Sprintf("%s (%s)", o.GetKind(), o.GetAPIVersion()))

@@ -17,38 +17,21 @@ import (
 const maxShownValue = 120
 
 func driftCommand() *cobra.Command {
-	var (
-		output outputFormat
-		query  client.DriftQuery
-	)
-	cmd := &cobra.Command{
-		Use:               "drift",
-		Short:             "List the changes made behind kedge's back, newest first",
-		Args:              cobra.NoArgs,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := output.check(cmd); err != nil {
-				return err
-			}
-			api, err := client.Open(kubeconfigPath(cmd))
-			if err != nil {
-				return err
-			}
-			records, err := api.Drift(cmd.Context(), query)
-			switch {
-			case err != nil:
-				return err
-			case output.isData():
-				return output.printData(cmd.OutOrStdout(), records)
-			case len(records) == 0:
-				printLine(cmd.ErrOrStderr(), "No drift has been recorded.")
-			default:
-				new(table).print(cmd.OutOrStdout(), driftRows(records, time.Now())...)
-			}
-			return nil
-		},
-	}
-	output.addFlag(cmd, "json", "yaml")
+	var query client.DriftQuery
+	cmd := reportCommand("drift", "List the changes made behind kedge's back, newest first", func(cmd *cobra.Command, api *client.Client, output outputFormat) error {
+		records, err := api.Drift(cmd.Context(), query)
+		switch {
+		case err != nil:
+			return err
+		case output.isData():
+			return output.printData(cmd.OutOrStdout(), records)
+		case len(records) == 0:
+			printLine(cmd.ErrOrStderr(), "No drift has been recorded.")
+		default:
+			new(table).print(cmd.OutOrStdout(), driftRows(records, time.Now())...)
+		}
+		return nil
+	})
 	cmd.Flags().StringVarP(&query.Namespace, "namespace", "n", "", "show only this `namespace`, with what its claims made (default all)")
 	cmd.Flags().IntVar(&query.Limit, "limit", 0, "show at most this many records")
 	return cmd
@@ -59,9 +42,14 @@ func driftRows(records []drift.Record, now time.Time) [][]string {
 	rows := [][]string{{"AGE", "OBJECT", "ACTOR", "FOUND BY", "STATUS", "CHANGE"}}
 	for _, r := range records {
 		lead := []string{age(r.DetectedAt, now), objectTitle(r.Object), cmp.Or(r.Actor, "unknown"), foundBy(r), driftStatus(r)}
-		for _, line := range changeLines(r.Fields) {
-			rows, lead = append(rows, append(lead, line)), make([]string, len(lead))
+		lines := changeLines(r.Fields)
+		if r.DataLost {
+			lines = append(lines, "ITS DATA IS GONE")
 		}
+		if r.Hold != nil {
+			lines = append(lines, "held "+r.Hold.String())
+		}
+		rows = append(rows, hangingRows(lead, lines)...)
 	}
 	return rows
 }
@@ -93,7 +81,6 @@ func span(from, to time.Time) time.Duration {
 	return elapsed.Round(100 * time.Millisecond)
 }
 
-// changeLines returns at least one line.
 func changeLines(changes []drift.Change) []string {
 	var lines []string
 	for _, change := range changes {
@@ -113,9 +100,6 @@ func changeLines(changes []drift.Change) []string {
 		} else if len(added)+len(removed) == 0 {
 			lines = append(lines, fmt.Sprintf("%s: %s → %s", field, shownValue(change.Declared), shownValue(change.Actual)))
 		}
-	}
-	if len(lines) == 0 {
-		return []string{""}
 	}
 	return lines
 }

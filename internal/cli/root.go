@@ -29,6 +29,8 @@ func commands() []*cobra.Command {
 		newValidateCommand(),
 		newRenderCommand(),
 		driftCommand(),
+		pendingCommand(),
+		holdCommand(),
 		brakeCommand(),
 		releaseCommand(),
 		freshnessCommand(),

@@ -19,5 +19,8 @@ const (
 	ReasonVanished = "Vanished"
 )
 
-// ReleaseAnnotation answers a resource's disappearance, by repeating its status.awaitingRelease.
-const ReleaseAnnotation = "kedge.io/release"
+// A person answers a resource's disappearance by copying a field of its status into an annotation.
+const (
+	AwaitingReleaseField = "awaitingRelease"
+	ReleaseAnnotation    = "kedge.io/release"
+)

@@ -16,45 +16,95 @@ import (
 	"github.com/kedge/kedge/services/internal/platform"
 )
 
+// maxEarlierDrifts bounds the state of a resource whose drift is left for good.
+const maxEarlierDrifts = 16
+
 // noteDrift records what a read shows that someone else has changed.
-func (r *run) noteDrift(ctx context.Context, facts lifecycle.Facts, step lifecycle.Step) error {
-	behind := slices.DeleteFunc(facts.Drift(r.Observed(), step.Changes), func(change drift.Change) bool {
-		// A field that has just entered or left the spec may have been read one time and not the other.
-		_, wanted := facts.Want[change.TopField()]
-		return wanted != slices.Contains(r.State.Wanted, change.TopField())
+func (r *run) noteDrift(ctx context.Context, noticed lifecycle.Noticed) error {
+	r.State.Standing, r.differences = noticed.Standing, noticed.Differences
+	open, audit := r.State.Drift, r.cause()
+	toUndo := slices.ContainsFunc(noticed.Changes, func(change drift.Change) bool { return !change.Undeclared || r.stands(change.Field) })
+	switch {
+	case toUndo && open != nil && open.Status == drift.Open && (audit == nil || open.Actor == "" || open.Actor == audit.Actor):
+		open.Add(noticed.Changes)
+		r.State.DriftedAt = r.pass.Now()
+		r.addEvent(open)
+	case toUndo:
+		return r.openDrift(ctx, noticed.Changes)
+	case len(noticed.Changes) > 0:
+		record := r.newDrift(ctx, noticed.Changes)
+		record.Status = drift.Recorded
+		return r.publishDrift(ctx, *record)
+	case open != nil && open.Status == drift.Open && len(drift.Among(noticed.Differences, open.Fields)) > 0:
+		r.addEvent(open)
+	case open == nil && !r.deleting && len(r.drifted(noticed.Differences)) > 0:
+		// These fields were ignored when they moved, and are no longer.
+		r.State.Drift = r.blankDrift(ctx)
+		r.State.Drift.Add(r.drifted(noticed.Differences))
+	}
+	return nil
+}
+
+func (r *run) stands(field string) bool {
+	return slices.ContainsFunc(r.leftovers(), func(left leftover) bool { return left.Field == field })
+}
+
+// drifted returns the changes that undo someone else's, rather than carry out an edit.
+func (r *run) drifted(changes []drift.Change) []drift.Change {
+	open := r.State.Drift
+	return slices.DeleteFunc(slices.Clone(changes), func(change drift.Change) bool {
+		recorded := open != nil && open.Status == drift.Open && len(drift.Among(open.Fields, []drift.Change{change})) > 0
+		return !recorded && !r.stands(change.Field)
 	})
-	if len(behind) == 0 {
-		r.attribute(r.State.Drift)
-		if onlyEditsLeft := step.Action == lifecycle.Update || step.Action == lifecycle.Stall; onlyEditsLeft &&
-			r.State.Drift != nil && !r.State.Fresh && len(drift.Among(step.Changes, r.State.Drift.Fields)) == 0 {
-			return r.closeDrift(ctx)
+}
+
+// addEvent gives the open record the event in hand: as its cause, or as one more of the same.
+func (r *run) addEvent(open *drift.Record) {
+	switch audit := r.cause(); {
+	case audit == nil:
+	case open.EventID == "":
+		r.cameLate(open.ID, *audit)
+	default:
+		open.Repeats++
+		r.State.Trail.Use(audit.ID, open.ID)
+	}
+}
+
+// openDrift starts a record. It is published after the repair, which should not wait for two
+// synced writes. One that is still open is closed along with it.
+func (r *run) openDrift(ctx context.Context, changes []drift.Change) error {
+	if earlier := r.State.Drift; earlier != nil {
+		if err := r.publishDrift(ctx, *earlier); err != nil {
+			return err
 		}
-		return nil
+		r.State.EarlierDrifts = append(r.State.EarlierDrifts[max(len(r.State.EarlierDrifts)+1-maxEarlierDrifts, 0):], earlier.ID)
 	}
-	declared := slices.ContainsFunc(behind, func(change drift.Change) bool { return !change.Undeclared })
-	return r.recordDrift(ctx, behind, declared && r.policies.Update)
+	r.State.Drift = r.newDrift(ctx, changes)
+	return nil
 }
 
-// recordDrift adds changes that will be repaired to the open record, and publishes others at once.
-func (r *run) recordDrift(ctx context.Context, changes []drift.Change, repairable bool) error {
-	record := r.State.Drift
-	if record == nil || !repairable {
-		record = r.newDrift(ctx)
-	}
+// newDrift returns the record of changes that have just been found.
+func (r *run) newDrift(ctx context.Context, changes []drift.Change) *drift.Record {
+	record := r.blankDrift(ctx)
 	record.Add(changes)
-	r.attribute(record)
-	if repairable && !r.options.ObserveOnly {
-		// It is published after the repair, which should not wait for two synced writes.
-		r.State.Drift = record
-		return nil
+	if audit := r.cause(); audit != nil {
+		record.FoundBy = drift.ByEvent
+		blame(record, *audit)
+		r.State.Trail.Use(audit.ID, record.ID)
+	} else {
+		r.State.Trail.Await(drift.Unexplained{Record: record.ID, After: r.State.DriftedAt, Found: record.DetectedAt})
 	}
-	record.Status = drift.Recorded
-	return r.publishDrift(ctx, *record)
+	declared := slices.ContainsFunc(changes, func(change drift.Change) bool { return !change.Undeclared })
+	if declared && r.pace.swept && r.pace.audit == nil && len(r.hint.audits) == 0 {
+		r.owed = append(r.owed, drift.Unreported{Record: record.ID, Object: r.Record.Key.String(), Found: record.DetectedAt})
+	}
+	r.State.DriftedAt = record.DetectedAt
+	return record
 }
 
-// newDrift derives the record's id from the write that it follows, so that a pass which is run
+// blankDrift derives the record's id from the write that it follows, so that a pass which is run
 // again makes the same record.
-func (r *run) newDrift(ctx context.Context) *drift.Record {
+func (r *run) blankDrift(ctx context.Context) *drift.Record {
 	o := r.Record.Object
 	record := &drift.Record{
 		ID: digest.Of(o.GetUID(), r.Record.Revision), Object: platform.RefTo(o), ExternalName: r.State.ExternalName,
@@ -63,17 +113,7 @@ func (r *run) newDrift(ctx context.Context) *drift.Record {
 	if labels := o.GetLabels(); labels[object.ClaimNameLabel] != "" {
 		record.Claim = labels[object.ClaimNamespaceLabel] + "/" + labels[object.ClaimNameLabel]
 	}
-	if r.pace.audit != nil {
-		record.FoundBy = drift.ByEvent
-	}
 	return record
-}
-
-// attribute gives a record that has no actor the one from the audit event in hand.
-func (r *run) attribute(record *drift.Record) {
-	if audit := r.pace.audit; record != nil && audit != nil && record.EventID == "" {
-		record.Actor, record.Operation, record.EventID, record.ChangedAt = audit.Actor, audit.Operation, audit.ID, audit.Time
-	}
 }
 
 func (r *run) markRepairSent() {
@@ -82,45 +122,88 @@ func (r *run) markRepairSent() {
 	}
 }
 
-// closeDrift ends the open record, since the resource is at rest or its object is going.
+// publishOpenDrift publishes the open record, with a status that says whether it is being left.
+func (r *run) publishOpenDrift(ctx context.Context) error {
+	record := r.State.Drift
+	if record == nil {
+		return nil
+	}
+	record.Status = drift.Open
+	for _, left := range r.leftovers() {
+		switch left.Reason {
+		case lifecycle.Held:
+			record.Status, record.Hold = drift.Held, r.restraint.Hold
+		case lifecycle.AwaitingRelease:
+			record.Status = drift.Held
+		case lifecycle.Forbidden, lifecycle.ReportOnly:
+			record.Status = drift.Recorded
+		}
+	}
+	if r.options.ObserveOnly {
+		record.Status = drift.Recorded
+	}
+	return r.publishDrift(ctx, *record)
+}
+
+// closeDrift ends the open record, since nothing more will be done about it.
 func (r *run) closeDrift(ctx context.Context) error {
 	if r.State.Drift == nil {
 		return nil
 	}
-	record := *r.State.Drift
-	switch {
-	case r.deleting || !r.policies.Update:
-		record.Status = drift.Recorded
-	case record.RepairSentAt.IsZero():
-		record.Status = drift.Resolved
-	default:
-		record.Status, record.RepairedAt = drift.Repaired, r.pass.Now()
+	now := r.pass.Now()
+	outcome := func(record *drift.Record) {
+		switch sent := r.State.Drift.RepairSentAt; {
+		case r.deleting || len(drift.Among(slices.Concat(r.differences, r.abandoned), record.Fields)) > 0:
+			record.Status = drift.Recorded
+		case sent.IsZero():
+			record.Status = drift.Resolved
+		default:
+			record.Status, record.RepairSentAt, record.RepairedAt = drift.Repaired, sent, now
+		}
 	}
+	for _, id := range r.State.EarlierDrifts {
+		if err := r.amendDrift(ctx, id, outcome); err != nil {
+			return err
+		}
+	}
+	record := *r.State.Drift
+	outcome(&record)
 	if err := r.publishDrift(ctx, record); err != nil {
 		return err
 	}
-	r.State.Drift = nil
+	r.State.Drift, r.State.EarlierDrifts = nil, nil
 	return nil
+}
+
+// amendDrift changes a stored record, unless it has aged out.
+func (r *run) amendDrift(ctx context.Context, id string, change func(*drift.Record)) error {
+	stored, err := r.pass.Drift.Get(ctx, id)
+	if err != nil || stored.Revision == 0 {
+		return err
+	}
+	change(&stored.Value)
+	return r.publishDrift(ctx, stored.Value)
 }
 
 // publishDrift announces a record and then stores it, so a stored one needs no more announcing.
 func (r *run) publishDrift(ctx context.Context, record drift.Record) error {
 	return store.Retry(ctx, func() error {
 		stored, err := r.pass.Drift.Get(ctx, record.ID)
-		if err != nil || stored.Revision != 0 && (stored.Value.Status != drift.Open || digest.Of(stored.Value) == digest.Of(record)) {
+		next := record.Over(stored.Value)
+		if err != nil || digest.Of(stored.Value) == digest.Of(next) {
 			return err
 		}
 		if stored.Revision == 0 {
-			if err := r.announceDrift(ctx, events.DriftDetected, record); err != nil {
+			if err := r.announceDrift(ctx, events.DriftDetected, next); err != nil {
 				return err
 			}
 		}
-		if record.Status == drift.Repaired {
-			if err := r.announceDrift(ctx, events.DriftRepaired, record); err != nil {
+		if next.Status == drift.Repaired && stored.Value.Status != drift.Repaired {
+			if err := r.announceDrift(ctx, events.DriftRepaired, next); err != nil {
 				return err
 			}
 		}
-		_, err = r.pass.Drift.Put(ctx, record.ID, record, stored.Revision)
+		_, err = r.pass.Drift.Put(ctx, record.ID, next, stored.Revision)
 		return err
 	})
 }
@@ -130,11 +213,14 @@ func (r *run) announceDrift(ctx context.Context, outcome events.Type, record dri
 	if err != nil {
 		return err
 	}
-	fields := strings.Join(changedFields(record.Fields), ", ")
-	r.pass.Log.Info(string(outcome), "object", r.Record.Key.String(), "fields", fields, "actor", record.Actor, "trace", record.TraceID)
+	message := strings.Join(changedFields(record.Fields), ", ")
+	r.pass.Log.Info(string(outcome), "object", r.Record.Key.String(), "fields", message, "actor", record.Actor, "trace", record.TraceID)
+	if record.DataLost {
+		message = "deleted from the cloud: " + dataIsGone
+	}
 	_, err = r.pass.Announce(ctx, events.Outcome{
 		ID: digest.Of(record.ID, outcome), Type: outcome, Cause: record.EventID, Object: record.Object,
-		Generation: r.Record.Object.GetGeneration(), Message: fields, Drift: encoded,
+		Generation: r.Record.Object.GetGeneration(), Message: message, Drift: encoded,
 	})
 	return err
 }

@@ -3,12 +3,16 @@ package executor
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/platform"
 )
+
+// maxAudits is how many of a burst of events about one object are kept for its next pass.
+const maxAudits = 8
 
 // memory is what a replica knows of an object between passes. Losing it costs only time.
 type memory struct {
@@ -20,14 +24,19 @@ type memory struct {
 // hint is all the hints about an object since its last pass. The zero value is none.
 type hint struct {
 	received time.Time
-	audit    *platform.Audit
+	audits   []platform.Audit
+	// swept says that a sweep found the resource changed.
+	swept bool
 }
 
 func (h hint) given() bool { return !h.received.IsZero() }
 
-// with keeps the earliest audit event, which is the one that began the drift.
 func (h hint) with(later hint) hint {
-	return hint{received: cmp.Or(later.received, h.received), audit: cmp.Or(h.audit, later.audit)}
+	h.received, h.swept = cmp.Or(later.received, h.received), h.swept || later.swept
+	for _, audit := range later.audits {
+		h.audits = withAudit(h.audits, audit)
+	}
+	return h
 }
 
 func newMemory() *memory {
@@ -37,7 +46,11 @@ func newMemory() *memory {
 func (m *memory) addHint(sent platform.Hint, now time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.hints[sent.Key] = m.hints[sent.Key].with(hint{received: now, audit: sent.Audit})
+	more := hint{received: now, swept: sent.Audit == nil}
+	if sent.Audit != nil {
+		more.audits = []platform.Audit{*sent.Audit}
+	}
+	m.hints[sent.Key] = m.hints[sent.Key].with(more)
 }
 
 func (m *memory) take(key store.Key) (hint, pace) {
@@ -71,4 +84,18 @@ func (m *memory) prune(since time.Time, ours func(store.Key) bool) {
 	defer m.mu.Unlock()
 	maps.DeleteFunc(m.hints, func(key store.Key, h hint) bool { return h.received.Before(since) && !ours(key) })
 	maps.DeleteFunc(m.paces, func(key store.Key, _ pace) bool { return !ours(key) })
+}
+
+// withAudit adds an event to a hint's, which are kept in the order of their calls.
+func withAudit(audits []platform.Audit, audit platform.Audit) []platform.Audit {
+	if slices.ContainsFunc(audits, func(known platform.Audit) bool { return known.ID == audit.ID }) {
+		return audits
+	}
+	audits = append(slices.Clone(audits), audit)
+	slices.SortStableFunc(audits, func(a, b platform.Audit) int { return a.Time.Compare(b.Time) })
+	if len(audits) > maxAudits {
+		// The first began the drift, and the last says whether it came after our write.
+		audits = slices.Delete(audits, maxAudits-1, maxAudits)
+	}
+	return audits
 }

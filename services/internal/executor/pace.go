@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/platform"
@@ -18,9 +19,13 @@ type backoff struct {
 var (
 	polling = backoff{first: 250 * time.Millisecond, factor: 1.5, longest: 30 * time.Second}
 	// An outage is tried more often than a refusal, so that work resumes soon after it ends.
-	outages  = backoff{first: time.Second, factor: 2, longest: time.Minute}
-	refusals = backoff{first: 2 * time.Second, factor: 2, longest: 5 * time.Minute}
+	outages   = backoff{first: time.Second, factor: 2, longest: time.Minute}
+	refusals  = backoff{first: 2 * time.Second, factor: 2, longest: 5 * time.Minute}
+	rereading = backoff{first: 250 * time.Millisecond, factor: 4, longest: time.Minute}
 )
+
+// maxRereads bounds what an event costs when it changed nothing that kedge reads.
+const maxRereads = 5
 
 func (b backoff) after(attempts int) time.Duration {
 	return time.Duration(min(float64(b.first)*math.Pow(b.factor, float64(attempts)), float64(b.longest)))
@@ -38,6 +43,20 @@ type pace struct {
 	setback *control.Setback
 	// audit is the event that began this stretch of work.
 	audit *platform.Audit
+	// swept says that a sweep had a part in beginning it.
+	swept bool
+	// rereads counts the reads that have shown nothing of what the event told.
+	rereads int
+	// withheld is what --observe-only kept the latest attempt from sending.
+	withheld *drift.Write
+}
+
+// reread sets the next look for a change that reads may be too old to show until the deadline.
+func (p pace) reread(now, deadline time.Time) pace {
+	if p.rereads >= maxRereads || !now.Before(deadline) {
+		return pace{}
+	}
+	return pace{audit: p.audit, rereads: p.rereads + 1, due: now.Add(min(rereading.after(p.rereads), deadline.Sub(now)))}
 }
 
 func (p pace) waiting() bool { return !p.due.IsZero() }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/lifecycle"
 	"github.com/kedge/kedge/internal/digest"
@@ -36,8 +37,11 @@ type run struct {
 	stored json.RawMessage
 
 	policies lifecycle.Policies
-	deleting bool
-	password string
+	// restraint is as it was at decidedAt. All that follows from it goes by that one time.
+	restraint lifecycle.Restraint
+	decidedAt time.Time
+	deleting  bool
+	password  string
 	// caveat is shown if nothing worse happens. It does not hold up the work.
 	caveat *control.Setback
 
@@ -47,6 +51,15 @@ type run struct {
 	client  any
 	// alerted says that an audit event has reported someone else's change since our last write.
 	alerted bool
+	// moved says that a read has found something new, and differences are what the latest one found.
+	moved       bool
+	differences []drift.Change
+	// abandoned are the reverts that the pass has given up on.
+	abandoned []drift.Change
+
+	// late and owed are left for followUp.
+	late []lateEvent
+	owed []drift.Unreported
 }
 
 // converge gathers the inputs, and goes to the cloud if they or a hint call for it.
@@ -54,6 +67,8 @@ func (r *run) converge(ctx context.Context) error {
 	earlier := r.pace
 	r.pace, r.policies, r.deleting = pace{}, r.Policies(), object.Deleting(r.Record.Object)
 	r.noteRequests()
+	r.restrain()
+	news := r.sortEvents()
 	switch {
 	case object.Paused(r.Record.Object):
 		return control.Paused("the annotation " + object.PausedAnnotation)
@@ -67,8 +82,15 @@ func (r *run) converge(ctx context.Context) error {
 	}
 	config := r.configKey()
 	inputs := r.inputs(config)
-	if r.State.AtRest == inputs && !r.hint.given() {
-		return nil
+	wasAtRest, revision := r.State.AtRest == inputs, r.Record.Revision
+	if wasAtRest && !r.hint.given() && !r.driftIsDue() {
+		if earlier.rereads == 0 {
+			return nil
+		}
+		if r.pass.Now().Before(earlier.due) {
+			r.pace = earlier
+			return nil
+		}
 	}
 	r.State.AtRest = ""
 
@@ -76,20 +98,32 @@ func (r *run) converge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.pace = pace{inputs: digest.Of(inputs, session.Stamp()), audit: r.hint.audit}
-	if earlier.inputs == r.pace.inputs && r.hint.audit == nil {
+	r.pace = pace{inputs: digest.Of(inputs, session.Stamp(), r.restraint.Policy, r.restraint.Hold, r.leftovers()), audit: news}
+	switch {
+	case news != nil:
+	case earlier.rereads > 0:
+		r.pace.audit, r.pace.rereads = earlier.audit, earlier.rereads
+	case earlier.inputs == r.pace.inputs:
 		if r.pace = earlier; earlier.holdsBack(r.pass.Now()) && !r.hint.given() {
 			return earlier.setback
 		}
+		r.pace.withheld = nil
 	}
+	r.pace.swept = r.pace.swept || r.hint.swept
 	if err := r.enter(session, config); err != nil {
 		return err
 	}
 	if err := r.drive(ctx); err != nil {
+		r.pace.rereads = 0
 		return err
 	}
-	if r.pace = (pace{}); !r.deleting {
-		r.State.AtRest = r.inputs(config)
+	if r.deleting {
+		r.pace = pace{}
+		return nil
+	}
+	r.pace, r.State.AtRest = r.paceAtRest(), r.inputs(config)
+	if !wasAtRest || r.moved || r.Record.Revision != revision {
+		r.State.RestedAt = r.pass.Now()
 	}
 	return nil
 }

@@ -44,6 +44,7 @@ type Service struct {
 	loop     *control.Loop
 
 	driftPolicies *policy.Set
+	holds         *policy.Holds
 	brakeTurn     sync.Mutex
 }
 
@@ -53,13 +54,24 @@ func New(ctx context.Context, role *platform.Role, provider executors.Provider, 
 	if err != nil {
 		return nil, err
 	}
+	holds, err := policy.FollowHolds(ctx, role)
+	if err != nil {
+		return nil, err
+	}
 	s := &Service{
 		role: role, provider: provider, options: options, kinds: managed.Kinds(provider),
-		sessions: cloud.NewSessions(role, provider, options.Allowance), memory: newMemory(), driftPolicies: driftPolicies,
+		sessions: cloud.NewSessions(role, provider, options.Allowance), memory: newMemory(), driftPolicies: driftPolicies, holds: holds,
 	}
 	s.loop = control.NewLoop(role, control.Config{
 		Name: "reconcile", Workers: options.Workers, WorkersPerLane: max(minWorkersPerLane, options.Workers/minWorkersPerLane), Reconcile: s.reconcile,
-		Owns: func(entry store.Entry) bool { return s.kinds[entry.Key.GroupKind()] != nil },
+		Owns: func(entry store.Entry) bool {
+			return s.kinds[entry.Key.GroupKind()] != nil || entry.Key.GroupKind() == policy.HoldKind
+		},
+	})
+	holds.OnChange(func(key store.Key) {
+		if s.kinds[key.GroupKind()] != nil {
+			s.loop.Alert(key, "")
+		}
 	})
 	return s, nil
 }
@@ -94,6 +106,9 @@ func (s *Service) forgetOthersHints(ctx context.Context) {
 }
 
 func (s *Service) reconcile(ctx context.Context, pass *control.Pass) error {
+	if pass.Key.GroupKind() == policy.HoldKind {
+		return expireHold(ctx, pass)
+	}
 	hint, pace := s.memory.take(pass.Key)
 	r := &run{Service: s, pass: pass, hint: hint, pace: pace}
 	if err := r.execute(ctx); err != nil {
@@ -120,5 +135,7 @@ func (r *run) execute(ctx context.Context) error {
 	r.stored = record.State
 	// A repair has a turn of its own at the budget, so it does not queue behind its tenant's creates.
 	ctx = cloud.WithCaller(ctx, cloud.Caller{Tenant: fmt.Sprint(r.pass.Index.Get(record.Key).Tenant(), r.hint.given())})
-	return r.finish(ctx, r.converge(ctx))
+	err = r.finish(ctx, r.converge(ctx))
+	r.followUp(ctx, err == nil)
+	return err
 }

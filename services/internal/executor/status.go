@@ -28,6 +28,7 @@ var externalNamePath = []string{"metadata", "annotations", object.ExternalNameAn
 
 // observe records a read of the bound resource.
 func (r *run) observe(found *observation, want executors.Fields) {
+	r.moved = r.moved || found.Phase != r.State.Phase || digest.Of(r.Observed()) != digest.Of(found.State)
 	r.State.Observe(found)
 	r.State.Vanished = managed.Vanishing{}
 	r.State.Wanted = slices.Sorted(maps.Keys(want))
@@ -96,14 +97,15 @@ func (r *run) finish(ctx context.Context, result error) error {
 	if fault != nil {
 		return fault
 	}
-	if r.State.Drift != nil {
-		if err := r.publishDrift(ctx, *r.State.Drift); err != nil {
-			return err
-		}
+	if err := r.publishOpenDrift(ctx); err != nil {
+		return err
 	}
 	now, o := r.pass.Now(), r.Record.Object
 	object.SetConditions(o, now, r.readiness())
-	control.Report(o, now, cmp.Or(setback, r.caveat, unpublished))
+	control.Report(o, now, cmp.Or(setback, r.caveat, unpublished, r.showRestraint()))
+	r.showLoss()
+	r.showWithheld(setback)
+	r.awaitRestraint()
 	if len(r.State.Twins) == 0 {
 		object.RemoveCondition(o, uniqueCondition)
 	} else {
@@ -119,7 +121,7 @@ func (r *run) readiness() object.Condition {
 		return object.False(object.Ready, object.ReasonDeleting, "")
 	case r.State.Usable():
 		return object.True(object.Ready, object.ReasonAvailable)
-	case r.State.Vanished.Happened() && r.State.ID == "":
+	case r.vanished():
 		return object.False(object.Ready, object.ReasonVanished, "the resource was deleted from the cloud")
 	case !r.State.Seen || r.State.Fresh && r.State.Phase != executors.Unavailable || r.State.Phase == executors.Creating:
 		return object.False(object.Ready, object.ReasonCreating, "")

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
@@ -17,24 +16,17 @@ import (
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/lifecycle"
-	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/services/internal/control"
-	"github.com/kedge/kedge/services/internal/managed"
 )
 
-const (
-	// maxSteps ends a pass that is getting nowhere, such as in a fight with another controller.
-	maxSteps = 6
-	// auditPrecision is how much earlier than its call an audit event may be dated.
-	auditPrecision = time.Second
-)
+// maxSteps ends a pass that is getting nowhere, such as in a fight with another controller.
+const maxSteps = 6
 
 // errLookAgain means that a step has changed something, and the next needs a fresh read.
 var errLookAgain = errors.New("look again")
 
 // drive reads and acts until the resource is at rest, is gone, or has to be waited for.
 func (r *run) drive(ctx context.Context) error {
-	r.alerted = r.hint.audit != nil && r.hint.audit.Time.Add(auditPrecision).After(r.State.Write.At)
 	for range maxSteps {
 		found, err := r.look(ctx)
 		if err != nil {
@@ -65,29 +57,54 @@ func (r *run) look(ctx context.Context) (*observation, error) {
 
 func (r *run) facts(found *observation) lifecycle.Facts {
 	return lifecycle.Facts{
-		Now: r.pass.Now(), Kind: r.Kind, Policies: r.policies, State: r.State.State, Deleting: r.deleting,
+		Now: r.decidedAt, Kind: r.Kind, Policies: r.policies, Restraint: r.restraint, State: r.State.State, Deleting: r.deleting,
 		Want: r.Resource().Want, Owner: r.Owner, Found: found, PasswordChanged: r.passwordChanged(), Alerted: r.alerted,
 	}
 }
 
+// plan takes in what a look has found, and decides on the next step.
+func (r *run) plan(ctx context.Context, found *observation) (lifecycle.Facts, lifecycle.Step, error) {
+	// A hold may have come while the cloud was being read.
+	r.restrain()
+	facts := r.facts(found)
+	if found == nil || r.State.ID == "" || facts.Replaced() {
+		return facts, lifecycle.Plan(facts), nil
+	}
+	if err := r.noteDrift(ctx, facts.Notice(r.Observed(), r.State.Wanted)); err != nil {
+		return facts, lifecycle.Step{}, err
+	}
+	facts.State.Standing = r.State.Standing
+	step := lifecycle.Plan(facts)
+	r.observe(found, facts.Want)
+	if r.State.Drift == nil || r.State.Fresh || r.deleting || step.Action != lifecycle.Update && step.Action != lifecycle.Stall {
+		return facts, step, nil
+	}
+	repairs := r.drifted(step.Changes)
+	switch {
+	case len(repairs) == 0 && len(r.leftovers()) == 0:
+		// Only edits are left.
+		return facts, step, r.closeDrift(ctx)
+	case r.options.ObserveOnly && step.Action == lifecycle.Update:
+		return facts, step, nil
+	}
+	return facts, facts.RepairFirst(step, repairs), nil
+}
+
 // step plans and takes one step.
 func (r *run) step(ctx context.Context, found *observation) error {
-	facts := r.facts(found)
-	step := lifecycle.Plan(facts)
-	if found != nil && r.State.ID != "" && !facts.Replaced() {
-		if err := r.noteDrift(ctx, facts, step); err != nil {
-			return err
-		}
-		r.observe(found, facts.Want)
-		if r.State.Drift != nil {
-			step = facts.RepairFirst(step, r.State.Drift.Fields)
-		}
+	facts, step, err := r.plan(ctx, found)
+	if err != nil {
+		return err
 	}
 	trace.SpanFromContext(ctx).AddEvent("plan", trace.WithAttributes(
 		attribute.String("kedge.action", string(step.Action)), attribute.StringSlice("kedge.fields", changedFields(step.Changes))))
+	if step.Action == lifecycle.Create {
+		if err := r.awaitRecreation(); err != nil {
+			return err
+		}
+	}
 	if r.options.ObserveOnly && slices.Contains([]lifecycle.Action{lifecycle.Create, lifecycle.Update, lifecycle.Delete}, step.Action) {
-		would := strings.TrimSpace(string(step.Action) + " " + strings.Join(changedFields(step.Changes), ", "))
-		return r.stall(&control.Setback{Reason: object.ReasonPaused, Message: "paused by --observe-only; kedge would " + would, Stalled: true})
+		return r.withhold(step)
 	}
 	switch step.Action {
 	case lifecycle.Rest:
@@ -108,7 +125,7 @@ func (r *run) step(ctx context.Context, found *observation) error {
 	case lifecycle.Create:
 		return r.create(ctx)
 	case lifecycle.Update, lifecycle.Delete:
-		return r.mutate(ctx, step, found)
+		return r.mutate(ctx, step, facts)
 	case lifecycle.Release:
 		return r.release(ctx)
 	}
@@ -146,6 +163,9 @@ func (r *run) fail(ctx context.Context, step lifecycle.Step, found *observation)
 			return err
 		}
 	}
+	if r.State.Write.Digest != "" && r.abandonReverts(step) {
+		return errLookAgain
+	}
 	// A write that came to nothing is sent again after the backoff.
 	r.pace.futile, r.State.Write.Digest = r.State.Write.Digest != "", ""
 	r.pace = r.pace.fail(r.pass.Now(), refusals, 0, step.Message)
@@ -158,9 +178,11 @@ func (r *run) rest(ctx context.Context, step lifecycle.Step) error {
 	}
 	if len(step.Changes) == 0 {
 		r.State.Converged(r.Kind, r.Declared())
+		// What was wanted only to empty it is no longer, and the next read should find nothing to write.
+		r.State.Wanted = slices.Sorted(maps.Keys(r.Resource().Want))
 	}
 	r.State.Fresh = false
-	if err := r.settleTwins(ctx); err != nil {
+	if err := r.settleTwins(ctx); err != nil || len(r.leftovers()) > 0 {
 		return err
 	}
 	return r.closeDrift(ctx)
@@ -180,27 +202,6 @@ func (r *run) bind(ctx context.Context, found *observation, ours bool) error {
 	}
 	r.State.Bind(found.ID, ours)
 	return r.step(ctx, found)
-}
-
-// forget lets go of a resource that has vanished. The next pass resolves references afresh, since
-// what it lived in may have vanished with it, and then makes it again.
-func (r *run) forget(ctx context.Context, step lifecycle.Step) error {
-	if r.State.Seen {
-		if err := r.recordDrift(ctx, step.Changes, r.policies.Create); err != nil {
-			return err
-		}
-	}
-	if err := r.hideExternalName(); err != nil {
-		return err
-	}
-	if r.State.Seen {
-		r.State.Vanished = managed.Vanishing{Record: r.newDrift(ctx).ID, At: r.pass.Now()}
-	}
-	r.State.Unbind()
-	r.State.Twins = nil
-	object.Set(r.Record.Object, map[string]any{}, "status", "atProvider")
-	r.pace = pace{due: r.pass.Now()}
-	return control.Updating("the resource was deleted from the cloud")
 }
 
 func (r *run) create(ctx context.Context) error {
@@ -237,6 +238,9 @@ func (r *run) create(ctx context.Context) error {
 	created, err := r.Kind.Create(ctx, r.client, resource)
 	switch {
 	case err == nil:
+		if r.vanished() {
+			r.countRepairs([]string{drift.Existence})
+		}
 		r.State.CreateSucceeded(created, r.pass.Now())
 	case executors.AsError(err).Class == executors.Unknown:
 		r.State.Doubt(r.pass.Now())
@@ -247,34 +251,54 @@ func (r *run) create(ctx context.Context) error {
 }
 
 // mutate sends an update or a delete.
-func (r *run) mutate(ctx context.Context, step lifecycle.Step, found *observation) error {
+func (r *run) mutate(ctx context.Context, step lifecycle.Step, facts lifecycle.Facts) error {
 	if err := r.own(ctx, r.State.ID); err != nil {
 		return err
 	}
 	if r.deleting {
-		if err := r.passBrake(ctx, &r.State.Deletion, "deletion"); err != nil {
+		if err := r.mayDelete(ctx); err != nil {
 			return err
 		}
 	}
 	r.State.Declaring(r.Kind, r.Declared())
 	r.State.Sending(step)
-	r.markRepairSent()
+	repairs := changedFields(r.drifted(step.Changes))
+	if len(repairs) > 0 {
+		r.markRepairSent()
+	}
 	if err := r.save(ctx); err != nil {
 		return err
 	}
 
 	resource := r.Resource()
-	resource.Password = r.password
+	resource.Want, resource.Password = facts.Target(step), r.password
 	var err error
 	if step.Action == lifecycle.Delete {
-		err = r.Kind.Delete(ctx, r.client, resource, found.State)
+		err = r.Kind.Delete(ctx, r.client, resource, facts.Found.State)
 	} else {
-		err = r.update(ctx, resource, found.State, step.Changes)
+		err = r.update(ctx, resource, facts.Found.State, step.Changes)
 	}
 	if err == nil {
 		r.State.Sent(step, r.pass.Now())
+		r.countRepairs(repairs)
+	} else if class := executors.AsError(err).Class; (class == executors.Refused || class == executors.Invalid) && r.abandonReverts(step) {
+		return cmp.Or(r.saveOutcome(ctx), errLookAgain)
 	}
 	return r.sent(ctx, step.Action, err)
+}
+
+// abandonReverts gives up on a step's undeclared fields, which the cloud will not put back, and
+// reports whether it had any. Nobody declared them, so they must not keep the object failing.
+func (r *run) abandonReverts(step lifecycle.Step) bool {
+	reverts := slices.DeleteFunc(slices.Clone(step.Changes), func(change drift.Change) bool { return !change.Undeclared })
+	if len(reverts) == 0 {
+		return false
+	}
+	fields := changedFields(reverts)
+	r.State.Standing = slices.DeleteFunc(slices.Clone(r.State.Standing), func(known lifecycle.Standing) bool { return slices.Contains(fields, known.Field) })
+	r.abandoned = append(r.abandoned, reverts...)
+	r.pass.Log.Warn("the cloud will not revert an undeclared change, so it is left", "object", r.Record.Key.String(), "fields", fields)
+	return true
 }
 
 // update tries both the tags and the other fields, so that a fault in one does not hold up the other.

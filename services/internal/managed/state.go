@@ -37,6 +37,10 @@ type State struct {
 	Claim string `json:"claim,omitempty"`
 	// Drift is the drift that has yet to be put right.
 	Drift *drift.Record `json:"drift,omitempty"`
+	// EarlierDrifts are the ids of records that were open when it began, and end when it does.
+	EarlierDrifts []string    `json:"earlierDrifts,omitempty"`
+	Trail         drift.Trail `json:"trail,omitzero"`
+	Bouts         drift.Bouts `json:"bouts,omitempty"`
 	// DriftedAt is when its latest drift was found. Sweeps look at such resources first.
 	DriftedAt time.Time `json:"driftedAt,omitzero"`
 	// RestedAt is when a read last found it as declared after a change. Sweeps' marks tell the rest.
@@ -48,6 +52,15 @@ type State struct {
 	Deletion Request `json:"deletion,omitzero"`
 	// Vanished lasts from the resource's disappearance until there is one again.
 	Vanished Vanishing `json:"vanished,omitzero"`
+	// Loss lasts from the disappearance of a resource that held data until a person acknowledges it.
+	Loss Loss `json:"loss,omitzero"`
+}
+
+// Loss is the disappearance of a resource that held data.
+type Loss struct {
+	Record       string    `json:"record"`
+	At           time.Time `json:"at"`
+	ExternalName string    `json:"externalName"`
 }
 
 // Request is a deletion or a re-creation, as the brake knows it.

@@ -1,0 +1,32 @@
+package schemas
+
+import (
+	"time"
+
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/shape"
+)
+
+var hold = builtin{
+	kind:   Kind{Group: "kedge.io", Kind: "Hold", Plural: "holds", Versions: []string{"v1alpha1"}},
+	schema: holdSchema, check: checkHold,
+	columns: []Column{
+		textColumn("KIND", ".spec.target.kind"),
+		textColumn("IN-NAMESPACE", ".spec.target.namespace"),
+		textColumn("TARGET", ".spec.target.name"),
+		textColumn("UNTIL", ".spec.until"),
+		textColumn("REASON", ".spec.reason"),
+	},
+}
+
+func holdSchema(string) shape.Schema {
+	target := shape.Object(shape.Fields{"group": shape.Name, "kind": shape.Name, "namespace": shape.String, "name": shape.Name}, "group", "kind", "name")
+	return withSpec(shape.Object(shape.Fields{"target": target, "until": shape.String, "reason": shape.Name}, "target", "until", "reason"))
+}
+
+func checkHold(o *object.Object, found *findings) {
+	text, given := object.Value(o, "spec", "until").(string)
+	if _, err := time.Parse(time.RFC3339, text); given && err != nil {
+		found.fail(specPath.Child("until"), "%.80q is not a time; write it as 2030-01-02T15:04:05Z", text)
+	}
+}
