@@ -35,6 +35,7 @@ func serveCommand() *cobra.Command {
 			if err := given.complete(cmd, &config); err != nil {
 				return err
 			}
+			go conserveMemory(cmd.Context())
 			if err := serveProfiles(cmd.Context(), given.pprofListen); err != nil {
 				return err
 			}

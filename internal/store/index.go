@@ -36,6 +36,9 @@ type Change struct {
 // Object decodes the object as the change left it; see Record.Stored.
 func (c Change) Object() (*object.Object, error) { return c.stored.object(c.After.Revision) }
 
+// Size is roughly how many bytes of the stored record the change holds on to.
+func (c Change) Size() int { return c.stored.size() }
+
 // Writer is the object whose reconcile made the change, if one did.
 func (c Change) Writer() Key { return c.stored.Writer }
 

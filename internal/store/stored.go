@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+
+	"github.com/klauspost/compress/s2"
 )
 
-// storedRecord is a record as the bucket holds it: lines of JSON, of which indexing a write decodes
-// only the first two.
+// storedRecord is a record as the bucket holds it: compressed lines of JSON, of which indexing a
+// write decodes only the first two.
 type storedRecord struct {
 	Summary Summary
 	provenance
@@ -33,14 +35,15 @@ func (s storedRecord) size() int { return len(s.Object) + len(s.Private) + len(s
 
 func (s storedRecord) MarshalBinary() ([]byte, error) {
 	origin, err := json.Marshal(s.provenance)
-	return bytes.Join([][]byte{s.summary, origin, s.Object, s.Private, s.State}, newline), err
+	return s2.Encode(nil, bytes.Join([][]byte{s.summary, origin, s.Object, s.Private, s.State}, newline)), err
 }
 
 func (s *storedRecord) UnmarshalBinary(data []byte) error {
 	const lineCount = 5
-	lines := bytes.SplitN(data, newline, lineCount)
-	if len(lines) != lineCount {
-		return errors.New("is cut short")
+	text, err := s2.Decode(nil, data)
+	lines := bytes.SplitN(text, newline, lineCount)
+	if err != nil || len(lines) != lineCount {
+		return errors.New("is not a record")
 	}
 	s.summary, s.Object, s.Private, s.State = lines[0], lines[2], lines[3], lines[4]
 	return errors.Join(json.Unmarshal(lines[0], &s.Summary), json.Unmarshal(lines[1], &s.provenance))

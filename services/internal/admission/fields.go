@@ -55,6 +55,11 @@ func SetMachinery(o *object.Object, value any, path ...string) error {
 	if equal(object.Value(o, path...), value) {
 		return nil
 	}
+	// The status has no manager, and is most of the work.
+	if status, present := o.Object["status"]; present {
+		delete(o.Object, "status")
+		defer func() { o.Object["status"] = status }()
+	}
 	before := o.DeepCopy()
 	if value == nil {
 		delete(object.Map(o, path[:len(path)-1]...), path[len(path)-1])

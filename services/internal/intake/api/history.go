@@ -10,17 +10,18 @@ import (
 	"github.com/kedge/kedge/internal/store"
 )
 
-// historyLength is how many changes, of all kinds together, a watch may fall behind by.
-const historyLength = 4096
+// A watch may fall behind by this many changes, of all kinds together, or this many bytes of them.
+const (
+	historyLength = 2048
+	historyBytes  = 4 << 20
+)
 
-// history is a ring of the latest changes. Each watch reads it at its own pace, so a slow one
-// holds up nobody.
+// history is the latest changes. Each watch reads it at its own pace, so a slow one holds up nobody.
 type history struct {
-	mu   sync.Mutex
-	ring []store.Change
-	// oldest is the ring's first slot.
-	oldest int
-	// floor is the revision after which the ring holds every change.
+	mu      sync.Mutex
+	changes []*store.Change
+	bytes   int
+	// floor is the revision after which it holds every change.
 	floor uint64
 	grown chan struct{}
 }
@@ -42,26 +43,24 @@ func followHistory(index *store.Index) *history {
 func (h *history) add(change store.Change) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if len(h.ring) < historyLength {
-		h.ring = append(h.ring, change)
-	} else {
-		h.floor = max(h.floor, h.ring[h.oldest].After.Revision)
-		h.ring[h.oldest], h.oldest = change, (h.oldest+1)%historyLength
+	h.changes, h.bytes = append(h.changes, &change), h.bytes+change.Size()
+	for len(h.changes) > historyLength || h.bytes > historyBytes {
+		oldest := h.changes[0]
+		h.floor, h.bytes = max(h.floor, oldest.After.Revision), h.bytes-oldest.Size()
+		h.changes[0], h.changes = nil, h.changes[1:]
 	}
 	close(h.grown)
 	h.grown = make(chan struct{})
 }
 
-func (h *history) at(i int) *store.Change { return &h.ring[(h.oldest+i)%len(h.ring)] }
-
 // latest returns the revision of the latest change.
 func (h *history) latest() uint64 {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if len(h.ring) == 0 {
+	if len(h.changes) == 0 {
 		return h.floor
 	}
-	return max(h.floor, h.at(len(h.ring)-1).After.Revision)
+	return max(h.floor, h.changes[len(h.changes)-1].After.Revision)
 }
 
 // since returns the changes after a revision, and a channel that is closed once there are more.
@@ -72,8 +71,8 @@ func (h *history) since(revision uint64) ([]store.Change, <-chan struct{}, error
 		return nil, nil, apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", revision, h.floor))
 	}
 	var changes []store.Change
-	for i := sort.Search(len(h.ring), func(i int) bool { return h.at(i).After.Revision > revision }); i < len(h.ring); i++ {
-		changes = append(changes, *h.at(i))
+	for i := sort.Search(len(h.changes), func(i int) bool { return h.changes[i].After.Revision > revision }); i < len(h.changes); i++ {
+		changes = append(changes, *h.changes[i])
 	}
 	return changes, h.grown, nil
 }
