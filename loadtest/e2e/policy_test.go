@@ -33,9 +33,9 @@ func (c *cloud) modifyDatabase(parameters ...string) {
 }
 
 // condition waits for a condition whose message has the text in it.
-func (u *user) condition(name, conditionType, text string) *object.Object {
+func (u *user) condition(name, conditionType, text string) {
 	u.t.Helper()
-	return u.await(name, "to be "+conditionType, func(o *object.Object) bool {
+	u.await(name, "to be "+conditionType, func(o *object.Object) bool {
 		found := object.FindCondition(o, conditionType)
 		return found.Type != "" && strings.Contains(found.Message, text)
 	})

@@ -98,7 +98,7 @@ func (r *run) converge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.pace = pace{inputs: digest.Of(inputs, session.Stamp(), r.restraint.Policy, r.restraint.Hold, r.leftovers()), audit: news}
+	r.pace = pace{inputs: r.attempt(config, session), audit: news}
 	switch {
 	case news != nil:
 	case earlier.rereads > 0:
@@ -114,7 +114,10 @@ func (r *run) converge(ctx context.Context) error {
 		return err
 	}
 	if err := r.drive(ctx); err != nil {
-		r.pace.rereads = 0
+		if r.pace.rereads = 0; r.pace.setback != nil {
+			// What the attempt itself did, such as making up a password, is no reason for another.
+			r.pace.inputs = r.attempt(config, session)
+		}
 		return err
 	}
 	if r.deleting {
@@ -131,6 +134,11 @@ func (r *run) converge(ctx context.Context) error {
 // inputs stands for all in the store that decides what the cloud should hold.
 func (r *run) inputs(config store.Key) string {
 	return digest.Of(r.Declared(), r.State.Links, r.policies, r.State.Named, r.password, config, r.deleting)
+}
+
+// attempt stands for all that decides how a try at the cloud would go.
+func (r *run) attempt(config store.Key, session *cloud.Session) string {
+	return digest.Of(r.inputs(config), session.Stamp(), r.restraint.Policy, r.restraint.Hold, r.leftovers())
 }
 
 // gather reads what the resource depends on in the store.
