@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -242,5 +243,51 @@ func TestASmallTeamIsNotStuckBehindABigOnesBacklog(t *testing.T) {
 	s.settled("vpc/small/vpc-0")
 	if waited := c.calls("ec2:CreateVpc") - before; waited > (backlog-before)/2 {
 		t.Errorf("it waited behind %d of the other team's %d creates", waited, backlog-before)
+	}
+}
+
+func TestAnEditLandsDuringASweepOfItsZone(t *testing.T) {
+	s, c := startOnSandbox(t, sandbox.Options{}, withoutSweeps)
+	record := func(ttl string) string {
+		return managed("route53", "Record", "name: www", "forProvider: {zoneIdRef: {name: zone}, name: www, type: A, records: [192.0.2.1], ttl: "+ttl+"}")
+	}
+	s.apply(managed("route53", "Zone", "name: zone", "forProvider: {name: example.test}"), record("60"))
+	s.settled("record/www")
+	sweeping, landed := make(chan struct{}), make(chan struct{})
+	defer close(landed)
+	c.onFirst("ListResourceRecordSets", func(serve func()) {
+		close(sweeping)
+		<-landed
+		serve()
+	})
+	s.config.SweepInterval = 300 * time.Millisecond
+	s.restart()
+	<-sweeping
+	s.apply(record("30"))
+	expect(t, "ttl", object.Value(s.settled("record/www"), "status", "atProvider", "ttl"), 30)
+	expect(t, "finished sweeps", s.spansNamed("sweep Record"), 0)
+}
+
+func TestAnAssumedRoleIsReused(t *testing.T) {
+	s, c := startOnSandbox(t, sandbox.Options{})
+	s.apply(strings.ReplaceAll(account(c.url), "\nspec:", "\nspec:\n  assumeRoleChain: [{roleARN: 'arn:aws:iam::123456789012:role/kedge'}]"))
+	s.applyMany(10, group)
+	s.afterSweeps("SecurityGroup")
+	c.wantCalls("sts:AssumeRole", 2) // the executor's and the watcher's
+}
+
+func TestABusyOrThrottlingCloudIsNotShownAsAFailure(t *testing.T) {
+	for _, code := range []string{"Throttling", "InvalidDBInstanceState"} {
+		t.Run(code, func(t *testing.T) {
+			s, c := startOnSandbox(t, sandbox.Options{}, unlimited)
+			declared := managed("rds", "Instance", "name: db", "forProvider: {"+postgres+"}")
+			s.apply(declared)
+			s.settled("instance/db")
+			c.refuse("ModifyDBInstance", http.StatusBadRequest, code, saying("Later"))
+			s.apply(strings.Replace(declared, "micro", "small", 1))
+			expect(t, "reason", object.FindCondition(s.shows("instance/db", code), object.Synced).Reason, object.ReasonUpdating)
+			c.front.Store(nil)
+			s.settled("instance/db")
+		})
 	}
 }
