@@ -12,36 +12,22 @@ import (
 )
 
 func freshnessCommand() *cobra.Command {
-	var output outputFormat
-	cmd := &cobra.Command{
-		Use:               "freshness",
-		Short:             "Show how lately each kind was verified in each account and region, and at what cost",
-		Args:              cobra.NoArgs,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := output.check(cmd); err != nil {
-				return err
-			}
-			api, err := client.Open(kubeconfigPath(cmd))
-			if err != nil {
-				return err
-			}
-			marks, err := api.Freshness(cmd.Context())
-			switch {
-			case err != nil:
-				return err
-			case output.isData():
-				return output.printData(cmd.OutOrStdout(), marks)
-			case len(marks) == 0:
-				printLine(cmd.ErrOrStderr(), "Nothing has been swept yet.")
-			default:
-				new(table).print(cmd.OutOrStdout(), freshnessRows(marks, time.Now())...)
-			}
-			return nil
-		},
+	return reportCommand("freshness", "Show how lately each kind was verified in each account and region, and at what cost", runFreshness)
+}
+
+func runFreshness(cmd *cobra.Command, api *client.Client, output outputFormat) error {
+	marks, err := api.Freshness(cmd.Context())
+	switch {
+	case err != nil:
+		return err
+	case output.isData():
+		return output.printData(cmd.OutOrStdout(), marks)
+	case len(marks) == 0:
+		printLine(cmd.ErrOrStderr(), "Nothing has been swept yet.")
+	default:
+		new(table).print(cmd.OutOrStdout(), freshnessRows(marks, time.Now())...)
 	}
-	output.addFlag(cmd, "json", "yaml")
-	return cmd
+	return nil
 }
 
 func freshnessRows(marks []drift.Mark, now time.Time) [][]string {

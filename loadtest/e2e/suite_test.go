@@ -329,7 +329,7 @@ func (s *suite) adopt() {
 func (s *suite) recreate() {
 	before := map[*object.Object]int{}
 	for _, o := range s.objects {
-		if !strings.Contains("Instance RDSInstance Queue Record Role Bucket", o.GetKind()) {
+		if !slices.Contains(strings.Fields("Instance RDSInstance Queue Record Role Bucket"), o.GetKind()) {
 			continue
 		}
 		d := s.direct(o)
