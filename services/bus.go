@@ -18,6 +18,9 @@ import (
 	"github.com/kedge/kedge/services/internal/platform"
 )
 
+// pingEvery has a silent node given up for another after three pings. The client's own takes six minutes.
+const pingEvery = 4 * time.Second
+
 // NATSContext is a connection's settings, in the format of the nats CLI's contexts.
 type NATSContext struct {
 	URL         string `json:"url"`
@@ -77,6 +80,7 @@ func (s *Server) openPlatform(tracer trace.Tracer) (err error) {
 	} else if s.NATS, err = externalContext(s.config.NATS, s.config.NATSCredentials); err == nil {
 		host, _ := os.Hostname()
 		s.replica = host + "-" + strings.ToLower(rand.Text()[:8])
+		options = append(options, nats.PingInterval(pingEvery))
 		key, err = seal.NewKey(s.config.Key)
 	}
 	if err != nil {
@@ -91,6 +95,7 @@ func (s *Server) openPlatform(tracer trace.Tracer) (err error) {
 		return err
 	}
 	s.onClose(conn.Close)
+	s.onCluster = conn.ConnectedClusterName() != ""
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return err

@@ -103,6 +103,9 @@ type Config struct {
 	Log *slog.Logger
 	// Tracing is nil to follow the standard OTEL_* settings.
 	Tracing trace.TracerProvider
+
+	// freeSpace lets a test fill the disk.
+	freeSpace func(dir string) (uint64, error)
 }
 
 func (c Config) withDefaults() Config {
@@ -114,6 +117,9 @@ func (c Config) withDefaults() Config {
 	c.HealthySweepInterval = max(cmp.Or(c.HealthySweepInterval, DefaultHealthySweepInterval), c.SweepInterval)
 	c.FeedPatience, c.Workers = cmp.Or(c.FeedPatience, DefaultFeedPatience), cmp.Or(c.Workers, DefaultWorkers)
 	c.BrakeThreshold, c.BrakeWindow = cmp.Or(c.BrakeThreshold, DefaultBrakeThreshold), cmp.Or(c.BrakeWindow, DefaultBrakeWindow)
+	if c.freeSpace == nil {
+		c.freeSpace = freeSpace
+	}
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	return c
 }

@@ -2,14 +2,19 @@ package services
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"math"
 	"net"
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -32,6 +37,10 @@ func (s *Server) startEmbedded() (*seal.Key, nats.Option, error) {
 		return nil, nil, cmp.Or(err, fmt.Errorf("another kedge is serving from %s; stop it, or choose another --data-dir", s.config.DataDir))
 	}
 	s.onClose(func() { _ = lock.Close() })
+	guard := &diskGuard{dir: s.config.DataDir, free: s.config.freeSpace, log: s.config.Log}
+	if err := guard.shortage(); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", s.config.DataDir, err)
+	}
 	key, err := s.embeddedKey()
 	if err != nil {
 		return nil, nil, err
@@ -46,11 +55,13 @@ func (s *Server) startEmbedded() (*seal.Key, nats.Option, error) {
 	embedded, err := server.NewServer(&server.Options{
 		ServerName: "kedge", Host: host, Port: cmp.Or(port, server.RANDOM_PORT), Username: natsUser, Password: password,
 		JetStream: true, StoreDir: s.config.DataDir, SyncAlways: true, NoSigs: true, DisableJetStreamBanner: true,
+		// The guard is the limit. NATS's own is fixed at the start, and its refusal names no cause.
+		JetStreamMaxStore: math.MaxInt64 / 2,
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	log := &natsLog{log: s.config.Log, fatal: make(chan error, 1)}
+	log := &natsLog{log: s.config.Log, fatal: make(chan error, 1), overrun: &guard.overrun}
 	embedded.SetLogger(log, false, false)
 	embedded.Start()
 	s.onClose(func() {
@@ -66,6 +77,12 @@ func (s *Server) startEmbedded() (*seal.Key, nats.Option, error) {
 		return nil, nil, errors.New("the embedded NATS server did not start")
 	}
 	s.NATS = NATSContext{URL: "nats://" + reachable(embedded.Addr()), User: natsUser, Password: password}
+	conn, err := s.NATS.Connect(nats.InProcessServer(embedded))
+	if err != nil {
+		return nil, nil, err
+	}
+	s.onClose(conn.Close)
+	s.work(func(ctx context.Context) error { return guard.run(ctx, embedded.GlobalAccount(), conn) })
 	return key, nats.InProcessServer(embedded), nil
 }
 
@@ -94,6 +111,8 @@ func (s *Server) embeddedKey() (*seal.Key, error) {
 type natsLog struct {
 	log   *slog.Logger
 	fatal chan error
+	// overrun is set when the server says that the disk is full, which it tells only its log.
+	overrun *atomic.Bool
 }
 
 func (l *natsLog) Fatalf(format string, args ...any) {
@@ -104,7 +123,11 @@ func (l *natsLog) Fatalf(format string, args ...any) {
 }
 
 func (l *natsLog) Errorf(format string, args ...any) {
-	l.log.Error("NATS: " + fmt.Sprintf(format, args...))
+	message := fmt.Sprintf(format, args...)
+	if strings.Contains(message, syscall.ENOSPC.Error()) {
+		l.overrun.Store(true)
+	}
+	l.log.Error("NATS: " + message)
 }
 
 // Warnf is for debugging only, since each start warns of a password that is not hashed.

@@ -17,7 +17,10 @@ import (
 	"github.com/kedge/kedge/services/internal/platform"
 )
 
-const flushTimeout = 3 * time.Second
+const (
+	flushTimeout    = 3 * time.Second
+	startAgainAfter = 500 * time.Millisecond
+)
 
 // Server is one running process's part of kedge.
 type Server struct {
@@ -28,10 +31,11 @@ type Server struct {
 	// NATS is how to reach the NATS server.
 	NATS NATSContext
 
-	config   Config
-	platform *platform.Platform
-	index    *store.Index
-	replica  string
+	config    Config
+	platform  *platform.Platform
+	index     *store.Index
+	replica   string
+	onCluster bool
 	// working ends when the services are to stop taking work.
 	working context.Context
 	halt    context.CancelCauseFunc
@@ -42,22 +46,32 @@ type Server struct {
 }
 
 // Start returns once the roles are at work and the data folder holds the files that clients need.
-// They run until ctx ends or Stop is called.
+// They run until ctx ends or Stop is called. On a NATS cluster that has no leader, it waits for one.
 func Start(ctx context.Context, config Config) (*Server, error) {
 	config = config.withDefaults()
 	if err := config.validate(); err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, done: make(chan struct{})}
-	s.working, s.halt = context.WithCancelCause(ctx)
-	err := s.start()
-	go s.drain()
-	if err != nil {
+	for {
+		s := &Server{config: config, done: make(chan struct{})}
+		s.working, s.halt = context.WithCancelCause(ctx)
+		err := s.start()
+		go s.drain()
+		if err == nil {
+			return s, nil
+		}
 		s.halt(err)
 		<-s.done
-		return nil, err
+		if !s.onCluster || !store.Unavailable(err) {
+			return nil, err
+		}
+		config.Log.Warn("waiting for the NATS cluster, which needs JetStream on three nodes to start a store and on two to keep it", "error", err)
+		select {
+		case <-time.After(startAgainAfter):
+		case <-ctx.Done():
+			return nil, err
+		}
 	}
-	return s, nil
 }
 
 func (s *Server) start() error {

@@ -73,6 +73,8 @@ func OpenBucket[T any](ctx context.Context, js jetstream.JetStream, key *seal.Ke
 
 // Get returns a key's latest value. An absent key has revision 0.
 func (b *Bucket[T]) Get(ctx context.Context, key string) (Item[T], error) {
+	ctx, cancel := Bounded(ctx)
+	defer cancel()
 	message, err := b.stream.GetLastMsgForSubject(ctx, b.prefix+key)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return Item[T]{Key: key}, nil
@@ -84,6 +86,7 @@ func (b *Bucket[T]) Get(ctx context.Context, key string) (Item[T], error) {
 }
 
 // Put writes a value if the key is still at the given revision, and returns the new one.
+// After any error but ErrConflict the value may have been stored, or may be yet.
 func (b *Bucket[T]) Put(ctx context.Context, key string, value T, revision uint64) (uint64, error) {
 	plain, err := encode(value)
 	if err != nil {
@@ -94,6 +97,8 @@ func (b *Bucket[T]) Put(ctx context.Context, key string, value T, revision uint6
 	if parent := telemetry.Parent(ctx); parent != "" {
 		message.Header.Set(telemetry.Header, parent)
 	}
+	ctx, cancel := Bounded(ctx)
+	defer cancel()
 	ack, err := b.js.PublishMsg(ctx, message, jetstream.WithExpectLastSequencePerSubject(revision))
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok &&
 		(refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || refusal.ErrorCode == wrongSequenceReplicated) {
@@ -107,6 +112,8 @@ func (b *Bucket[T]) Put(ctx context.Context, key string, value T, revision uint6
 
 // Forget removes one revision. A later write to the same key is untouched.
 func (b *Bucket[T]) Forget(ctx context.Context, revision uint64) error {
+	ctx, cancel := Bounded(ctx)
+	defer cancel()
 	return b.stream.DeleteMsg(ctx, revision)
 }
 

@@ -77,6 +77,8 @@ func (s *Objects) Forget(ctx context.Context, tombstone *Record) error {
 
 // Revision returns the sequence of the latest write to any object.
 func (s *Objects) Revision(ctx context.Context) (uint64, error) {
+	ctx, cancel := Bounded(ctx)
+	defer cancel()
 	latest, err := s.bucket.stream.GetLastMsgForSubject(ctx, ">")
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return 0, nil

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -21,6 +22,8 @@ const (
 	replayBatch     = 512
 )
 
+var errReplayCut = fmt.Errorf("the replay of a stream was cut short: %w", nats.ErrTimeout)
+
 // OpenStream opens a stream, making it if need be. An existing one keeps whatever settings its
 // operator gave it, and is refused if a newer release wrote it.
 func OpenStream(ctx context.Context, js jetstream.JetStream, config jetstream.StreamConfig) (jetstream.Stream, error) {
@@ -29,10 +32,9 @@ func OpenStream(ctx context.Context, js jetstream.JetStream, config jetstream.St
 		metadata := map[string]string{formatMetadata: format}
 		maps.Copy(metadata, config.Metadata)
 		config.Metadata = metadata
-		if js.Conn().ConnectedClusterName() != "" {
-			config.Replicas = clusterReplicas
+		if config.Replicas, err = replicasOn(js.Conn()); err == nil {
+			stream, err = js.CreateStream(ctx, config)
 		}
-		stream, err = js.CreateStream(ctx, config)
 		if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 			stream, err = js.Stream(ctx, config.Name)
 		}
@@ -46,26 +48,48 @@ func OpenStream(ctx context.Context, js jetstream.JetStream, config jetstream.St
 	return stream, nil
 }
 
+// replicasOn fails between two connections, when a cluster has no name and would pass for one server.
+func replicasOn(conn *nats.Conn) (int, error) {
+	reconnects := conn.Stats().Reconnects
+	switch {
+	case conn.ConnectedClusterName() != "":
+		return clusterReplicas, nil
+	case !conn.IsConnected() || conn.Stats().Reconnects != reconnects:
+		return 0, nats.ErrDisconnected
+	}
+	return 1, nil
+}
+
 // Replay visits the messages that a stream holds now, oldest first.
 func Replay(ctx context.Context, stream jetstream.Stream, visit func(jetstream.Msg) error) error {
-	consumer, err := stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+	creating, cancel := Bounded(ctx)
+	defer cancel()
+	consumer, err := stream.CreateConsumer(creating, jetstream.ConsumerConfig{
 		AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: time.Minute,
 	})
 	if err != nil {
 		return err
 	}
 	// The server removes an idle consumer anyway, so a failure here loses nothing.
-	defer func() { _ = stream.DeleteConsumer(ctx, consumer.CachedInfo().Name) }()
+	defer func() {
+		ctx, cancel := Bounded(ctx)
+		defer cancel()
+		_ = stream.DeleteConsumer(ctx, consumer.CachedInfo().Name)
+	}()
+	var visited uint64
 	for remaining := consumer.CachedInfo().NumPending; remaining > 0 && ctx.Err() == nil; {
 		batch, err := consumer.FetchNoWait(replayBatch)
 		if err != nil {
 			return err
 		}
-		remaining = 0
+		before := visited
 		for message := range batch.Messages() {
 			metadata, err := message.Metadata()
 			if err != nil {
 				return err
+			}
+			if visited++; metadata.Sequence.Consumer != visited {
+				return errReplayCut
 			}
 			if err := visit(message); err != nil {
 				return err
@@ -75,6 +99,20 @@ func Replay(ctx context.Context, stream jetstream.Stream, visit func(jetstream.M
 		if err := batch.Error(); err != nil {
 			return err
 		}
+		if visited == before {
+			return confirmDrained(ctx, consumer, visited)
+		}
 	}
 	return ctx.Err()
+}
+
+// confirmDrained tells messages that expired during a replay from a consumer whose node has gone.
+// Either gives an empty batch and no error.
+func confirmDrained(ctx context.Context, consumer jetstream.Consumer, visited uint64) error {
+	ctx, cancel := Bounded(ctx)
+	defer cancel()
+	if info, err := consumer.Info(ctx); err != nil || info.NumPending > 0 || info.Delivered.Consumer != visited {
+		return errReplayCut
+	}
+	return nil
 }

@@ -46,6 +46,8 @@ func (p *Platform) SendHint(ctx context.Context, cloud string, hint Hint) error 
 	if err != nil {
 		return err
 	}
+	ctx, cancel := store.Bounded(ctx)
+	defer cancel()
 	if _, err := p.js.Publish(ctx, hintsPrefix+cloud, encoded); err != nil {
 		return fmt.Errorf("send a hint about %s: %w", hint.Key, err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kedge/kedge/events"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
 )
 
@@ -34,6 +35,8 @@ func (p *Platform) Announce(ctx context.Context, outcome events.Outcome) (event.
 	}
 	message.Header.Set("Content-Type", event.ApplicationCloudEventsJSON)
 	message.Header.Set(telemetry.Header, outcome.Traceparent)
+	ctx, cancel := store.Bounded(ctx)
+	defer cancel()
 	if _, err := p.js.PublishMsg(ctx, message, jetstream.WithMsgID(outcome.ID)); err != nil {
 		return announced, fmt.Errorf("publish %s: %w", message.Subject, err)
 	}
@@ -42,6 +45,8 @@ func (p *Platform) Announce(ctx context.Context, outcome events.Outcome) (event.
 
 // Announced reports whether the outcome is the latest on its subject.
 func (p *Platform) Announced(ctx context.Context, outcome events.Outcome) (bool, error) {
+	ctx, cancel := store.Bounded(ctx)
+	defer cancel()
 	latest, err := p.outcomes.GetLastMsgForSubject(ctx, events.OutcomeSubject(outcome.Type, outcome.Object))
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return false, nil

@@ -59,14 +59,19 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 func statusOf(err error) metav1.Status {
 	known, ok := errors.AsType[*apierrors.StatusError](err)
 	_, overLimit := errors.AsType[*http.MaxBytesError](err)
+	why, diskFull := store.DiskFull(err)
 	switch {
 	case ok:
+	case diskFull:
+		known = failure(http.StatusInsufficientStorage, "InsufficientStorage", "%s", why)
 	case overLimit:
 		known = apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("the body is over %d MiB", gate.MaxBodyBytes>>20))
 	case errors.Is(err, store.ErrTooLarge):
 		known = apierrors.NewRequestEntityTooLargeError(err.Error())
 	case errors.Is(err, context.DeadlineExceeded):
 		known = apierrors.NewTimeoutError("the store did not answer in time", 1)
+	case store.Unavailable(err):
+		known = apierrors.NewServiceUnavailable("the store is not available; try again")
 	default:
 		known = apierrors.NewInternalError(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/kedge/kedge/events"
+	"github.com/kedge/kedge/internal/store"
 )
 
 const (
@@ -20,17 +21,19 @@ const (
 	// maxInFlight bounds the unacknowledged messages of all replicas together.
 	maxInFlight = 256
 	retryDelay  = time.Second
+	// pullExpiry is short of ackWait, so that a frozen replica is not sent a claim a second time.
+	pullExpiry = 6 * time.Second
 	// kindGrace is how long a claim waits for its kind to be defined. It is well short of ackWait.
 	kindGrace = 5 * time.Second
 )
 
 // Consume takes claims from the stream until ctx ends, and returns once those in hand are done.
-// It fails only if it cannot start.
+// It fails only if NATS refuses it at the start.
 func (c *Receiver) Consume(ctx context.Context) error {
 	inHand := newTurns(maxInFlight)
 	defer inHand.wait()
 	messages, err := c.subscribe(ctx)
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil && !store.Unavailable(err) {
 		return err
 	}
 	for {
@@ -54,7 +57,7 @@ func (c *Receiver) subscribe(ctx context.Context) (jetstream.MessagesContext, er
 	if err != nil {
 		return nil, fmt.Errorf("consume published claims: %w", err)
 	}
-	return consumer.Messages(jetstream.PullMaxMessages(maxInFlight))
+	return consumer.Messages(jetstream.PullMaxMessages(maxInFlight), jetstream.PullExpiry(pullExpiry), jetstream.PullHeartbeat(pullExpiry/2))
 }
 
 // dispatch hands out messages until ctx ends or the consumer is lost, and says which.

@@ -28,6 +28,10 @@ func (c *Receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answered, err := c.take(r.Context(), received)
 	if err != nil {
 		c.role.Log.Warn("cannot take a claim sent over HTTPS", "object", received.key().String(), "error", err)
+		if why, full := store.DiskFull(err); full {
+			http.Error(w, why, http.StatusInsufficientStorage)
+			return
+		}
 		w.Header().Set("Retry-After", "1")
 		http.Error(w, "the store did not answer; send the same event again", http.StatusServiceUnavailable)
 		return

@@ -101,6 +101,8 @@ func (g *Gate) decide(ctx context.Context, w Write, record *store.Record) (Resul
 func (g *Gate) LastPublished(ctx context.Context) (uint64, error) {
 	g.claimsInfo.Lock()
 	defer g.claimsInfo.Unlock()
+	ctx, cancel := store.Bounded(ctx)
+	defer cancel()
 	info, err := g.role.Claims.Info(ctx)
 	if err != nil {
 		return 0, fmt.Errorf("read the claims stream's sequence: %w", err)
