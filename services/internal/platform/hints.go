@@ -54,7 +54,7 @@ func (p *Platform) SendHint(ctx context.Context, cloud string, hint Hint) error 
 	return nil
 }
 
-// FollowHints hands over a cloud's recent hints, then each new one, until ctx ends.
+// FollowHints hands over a cloud's recent hints, if they can be read, and each new one, until ctx ends.
 func (p *Platform) FollowHints(ctx context.Context, cloud string, handle func(Hint)) error {
 	receive := func(subject string, data []byte) {
 		var hint Hint
@@ -68,8 +68,12 @@ func (p *Platform) FollowHints(ctx context.Context, cloud string, handle func(Hi
 		return err
 	}
 	context.AfterFunc(ctx, func() { _ = subscription.Unsubscribe() })
-	return store.Replay(ctx, p.hints, func(message jetstream.Msg) error {
-		receive(message.Subject(), message.Data())
-		return nil
-	})
+	// A sweep makes up for lost hints, so a cluster that is between leaders must not hold up or stop the caller.
+	go func() {
+		_ = store.Replay(ctx, p.hints, func(message jetstream.Msg) error {
+			receive(message.Subject(), message.Data())
+			return nil
+		})
+	}()
+	return nil
 }
