@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// maxUnlisted keeps a mark small.
-const maxUnlisted = 100
+// maxSuspects keeps a mark small.
+const maxSuspects = 100
 
 // Scope is the resources that are swept together.
 type Scope struct {
@@ -34,22 +34,29 @@ type Mark struct {
 	Calls      int           `json:"calls"`
 	Error      string        `json:"error,omitempty"`
 
-	// Verified is the start of the latest sweep that saw every resource at rest, bar those Unlisted.
+	// Skipped counts the resources that it left out, since they were paused, waiting or being worked on.
+	Skipped int `json:"skipped,omitempty"`
+
+	// Verified is the start of the latest sweep that found every other resource unchanged, bar
+	// the Suspects.
 	Verified time.Time `json:"verified,omitzero"`
-	// Unlisted holds the objects, as namespace/name, that it left to the executor's own read.
-	Unlisted []string `json:"unlisted,omitempty"`
+	// Suspects are the objects, as namespace/name, that it found changed or missing.
+	Suspects []string `json:"suspects,omitempty"`
 }
 
-// Complete records a sweep that ran to its end.
-func (m *Mark) Complete(unlisted []string) {
-	if len(unlisted) <= maxUnlisted {
-		m.Verified, m.Unlisted = m.Started, unlisted
+// Complete records a sweep that ran to its end. One that checked nothing verifies nothing.
+func (m *Mark) Complete(suspects []string) {
+	if len(suspects) <= maxSuspects && m.Skipped < m.Resources {
+		m.Verified, m.Suspects = m.Started, suspects
 	}
 }
 
+// Failed reports whether the latest sweep has to be made again soon.
+func (m Mark) Failed() bool { return m.Error != "" || !m.Verified.Equal(m.Started) }
+
 // VerifiedAt returns when a resource that is at rest was last seen by a sweep, or the zero time.
 func (m Mark) VerifiedAt(object string) time.Time {
-	if slices.Contains(m.Unlisted, object) {
+	if slices.Contains(m.Suspects, object) {
 		return time.Time{}
 	}
 	return m.Verified

@@ -27,6 +27,9 @@ type Provider struct {
 	// or a Secret that it read changes.
 	Connect func(ctx context.Context, config Config) (*Session, error)
 
+	// Services are those that its Requests name.
+	Services []string
+
 	// FeedField is the field of an AuditFeed's spec that this provider reads, such as "sqs".
 	FeedField string
 	// GlobalRegion is the region in which the audit events of global kinds appear.

@@ -155,6 +155,10 @@ func (c Config) allowance() (cloud.Allowance, error) {
 		if err != nil {
 			return allowance, err
 		}
+		service, _, _ := strings.Cut(strings.ToLower(override.Calls), "/")
+		if known := c.cloudServices(); !slices.Contains(known, service) {
+			return allowance, fmt.Errorf("--rate-limit %q names no service that kedge calls; choose from %s", text, strings.Join(known, ", "))
+		}
 		allowance.Overrides = append(allowance.Overrides, override)
 	}
 	return allowance, nil
@@ -165,6 +169,14 @@ func (c Config) brake() drift.BrakeLimit {
 		return drift.BrakeLimit{}
 	}
 	return drift.BrakeLimit{Threshold: c.BrakeThreshold, Window: c.BrakeWindow}
+}
+
+func (c Config) cloudServices() []string {
+	known := []string{"*"}
+	for _, provider := range c.Providers {
+		known = append(known, provider.Services...)
+	}
+	return known
 }
 
 func (c Config) runs(role Role) bool { return slices.Contains(c.Roles, role) }

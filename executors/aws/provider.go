@@ -53,6 +53,7 @@ func Provider() executors.Provider {
 		Configs:      configKinds(),
 		Packages:     []string{"provider-aws", "provider-aws-*", "provider-family-aws", "provider-upjet-aws"},
 		Connect:      connect,
+		Services:     []string{"ec2", "iam", "rds", "route53", "s3", "sqs", "sts", "tagging"},
 		FeedField:    "sqs",
 		GlobalRegion: "us-east-1",
 		DecodeEvents: func(message []byte) ([]executors.AuditEvent, error) {

@@ -31,10 +31,10 @@ func runFreshness(cmd *cobra.Command, api *client.Client, output outputFormat) e
 }
 
 func freshnessRows(marks []drift.Mark, now time.Time) [][]string {
-	rows := [][]string{{"ACCOUNT", "REGION", "KIND", "RESOURCES", "VERIFIED", "EVERY", "CALLS", "WHY"}}
+	rows := [][]string{{"ACCOUNT", "REGION", "KIND", "RESOURCES", "SKIPPED", "CHANGED", "VERIFIED", "EVERY", "CALLS", "WHY"}}
 	for _, m := range marks {
 		rows = append(rows, []string{
-			m.Scope.Account, cmp.Or(m.Scope.Region, "global"), m.Scope.Kind, fmt.Sprint(m.Resources),
+			m.Scope.Account, cmp.Or(m.Scope.Region, "global"), m.Scope.Kind, fmt.Sprint(m.Resources), fmt.Sprint(m.Skipped), fmt.Sprint(len(m.Suspects)),
 			ago(m.Verified, now), rounded(m.Reached()).String(), fmt.Sprint(m.Calls), whyThatOften(m),
 		})
 	}
@@ -45,6 +45,10 @@ func whyThatOften(m drift.Mark) string {
 	switch {
 	case m.Error != "":
 		return "the last sweep failed: " + m.Error
+	case m.Skipped == m.Resources:
+		return "none is at rest; `kedge get managed -o wide` says why"
+	case m.Failed():
+		return "the last sweep found too many changed to list"
 	case m.OverBudget():
 		return fmt.Sprintf("the call budget cannot meet the %s asked for", m.Interval)
 	case m.Reached() > m.Interval:

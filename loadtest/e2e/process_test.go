@@ -141,6 +141,7 @@ func TestAStoreIsNeverOpenedWrongly(t *testing.T) {
 	refused("--nats-listen", func(c *services.Config) {
 		c.DataDir, c.NATSListen = t.TempDir(), strings.TrimPrefix(s.running.NATS.URL, "nats://")
 	})
+	refused("names no service", func(c *services.Config) { c.RateLimits = []string{"rsd=1"} })
 	refused("--key-file", func(c *services.Config) { c.NATS = s.running.NATS.URL })
 	s.stop()
 	refused("encrypted with another key", func(c *services.Config) { c.Key = []byte(strings.Repeat("x", 32)) })

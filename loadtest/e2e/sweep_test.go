@@ -291,3 +291,24 @@ func TestABusyOrThrottlingCloudIsNotShownAsAFailure(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatIsChangedOrUncheckedIsNotCalledVerified(t *testing.T) {
+	s, c := startOnSandbox(t, sandbox.Options{})
+	s.apply(group("web"), `{apiVersion: kedge.io/v1alpha1, kind: DriftPolicy, metadata: {name: vpcs}, spec: {selector: {kinds: [VPC]}, maxStaleness: 1h}}`, vpc("main", network))
+	id := s.externalName(web)
+	s.mark("VPC", func(m drift.Mark) bool { return m.Interval == time.Hour && !m.Verified.IsZero() })
+
+	s.config.Roles = []services.Role{services.Intake, services.Watcher}
+	s.restart()
+	c.openSSH(id)
+	found := s.mark("SecurityGroup", func(m drift.Mark) bool { return len(m.Suspects) == 1 })
+	expect(t, "verified since it changed", must(s.api.Verification(t.Context(), s.ref(web))).At.Before(found.Started), true)
+
+	s.config.Roles = nil
+	s.restart()
+	s.drift(web, 1, drift.Repaired)
+	s.delete("secret/system/aws")
+	unchecked := s.mark("SecurityGroup", func(m drift.Mark) bool { return m.Skipped == 1 && m.Error == "" })
+	expect(t, "verified by a sweep of nothing", unchecked.Verified.Before(unchecked.Started), true)
+	expectText(t, s.run("freshness"), "none is at rest")
+}

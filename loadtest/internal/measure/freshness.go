@@ -44,7 +44,7 @@ func vouchedFor(mark drift.Mark) int {
 	if mark.Verified.IsZero() {
 		return 0
 	}
-	return mark.Resources - len(mark.Unlisted)
+	return mark.Resources - mark.Skipped - len(mark.Suspects)
 }
 
 // staleness is the worst that a series of looks at kedge's marks has shown.

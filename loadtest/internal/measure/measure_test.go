@@ -11,7 +11,7 @@ import (
 func TestStalenessShowsALateSweepAStoppedOneAndAMissingMark(t *testing.T) {
 	at := func(seconds int) time.Time { return time.Unix(int64(seconds), 0) }
 	mark := func(verified int, unlisted ...string) []drift.Mark {
-		return []drift.Mark{{Resources: 10, Verified: at(verified), Took: 5 * time.Second, Unlisted: unlisted}}
+		return []drift.Mark{{Resources: 10, Verified: at(verified), Took: 5 * time.Second, Suspects: unlisted}}
 	}
 	var s staleness
 	for _, step := range []struct {

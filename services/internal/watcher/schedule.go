@@ -94,7 +94,7 @@ func (c *schedule) cover(ctx context.Context, entry store.Entry) {
 }
 
 func (c *schedule) repeat(ctx context.Context, in scope, acquired <-chan struct{}) {
-	sweeper := &sweeper{Service: c.Service, in: in, name: in.name(), tight: cmp.Or(in.MaxStaleness, c.options.SweepInterval)}
+	sweeper := &sweeper{Service: c.Service, in: in, name: in.name(), tight: min(cmp.Or(in.MaxStaleness, c.options.SweepInterval), c.options.SweepInterval)}
 	// Off its own moments, a scope is swept only if it is overdue.
 	for onTime := false; ; {
 		members := c.membersOrRetire(in)

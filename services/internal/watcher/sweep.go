@@ -37,18 +37,19 @@ func (s *sweeper) sweep(ctx context.Context, members []store.Entry, resumed prog
 	if err != nil {
 		return err
 	}
+	mark.Skipped = len(members) - len(notes)
 	notes = slices.DeleteFunc(notes, func(n note) bool { return resumed.done[n.name] })
 
-	var unlisted []string
+	var suspects []string
 	if len(notes) > 0 {
 		caller := cloud.Caller{Priority: drift.Background, Tenant: s.name, Tally: tally}
 		if s.kinds[s.in.Kind].Sensitive || s.in.MaxStaleness != 0 || began.Sub(notes[0].DriftedAt) < lately {
 			caller.Priority = drift.Watchful
 		}
-		unlisted, err = s.check(cloud.WithCaller(ctx, caller), notes, mark.Started)
+		suspects, err = s.check(cloud.WithCaller(ctx, caller), notes, mark.Started)
 	}
 	if err == nil {
-		mark.Complete(unlisted)
+		mark.Complete(suspects)
 	}
 	if size := s.kinds[s.in.Kind].ListBatch; ctx.Err() == nil && (len(resumed.done) > 0 || size > 0 && len(notes) > size) {
 		err = errors.Join(err, s.notebook.finish(s.name))
@@ -58,7 +59,7 @@ func (s *sweeper) sweep(ctx context.Context, members []store.Entry, resumed prog
 
 // check lists the resources, and sends a hint for each that is not listed just as it was last
 // seen. A list miss proves nothing: the executor's own read decides.
-func (s *sweeper) check(ctx context.Context, notes []note, started time.Time) (unlisted []string, err error) {
+func (s *sweeper) check(ctx context.Context, notes []note, started time.Time) (suspects []string, err error) {
 	ctx, span := s.role.Tracer.Start(ctx, "sweep "+s.in.Kind.Kind, trace.WithAttributes(
 		attribute.String("cloud.account.id", s.in.Account), attribute.String("cloud.region", s.in.Region), attribute.Int("kedge.resources", len(notes))))
 	defer func() { telemetry.End(span, err) }()
@@ -81,16 +82,16 @@ func (s *sweeper) check(ctx context.Context, notes []note, started time.Time) (u
 	size := cmp.Or(s.kinds[s.in.Kind].ListBatch, len(notes))
 	for batch := range slices.Chunk(notes, size) {
 		// One batch that keeps failing must not blind the sweep to those after it.
-		seen, missed, failure := s.checkBatch(ctx, session, batch)
-		if unlisted, err = append(unlisted, missed...), cmp.Or(err, failure); failure == nil && len(notes) > size {
+		unchanged, others, failure := s.checkBatch(ctx, session, batch)
+		if suspects, err = append(suspects, others...), cmp.Or(err, failure); failure == nil && len(notes) > size {
 			// Failing to note this costs only a repeat, and only after an interruption.
-			_ = s.notebook.advance(s.name, started, seen)
+			_ = s.notebook.advance(s.name, started, unchanged)
 		}
 	}
-	return unlisted, err
+	return suspects, err
 }
 
-func (s *sweeper) checkBatch(ctx context.Context, session *cloud.Session, batch []note) (seen, missed []string, err error) {
+func (s *sweeper) checkBatch(ctx context.Context, session *cloud.Session, batch []note) (unchanged, others []string, err error) {
 	kind, client := s.kinds[s.in.Kind], session.Client(s.in.Region)
 	resources := make([]resource, len(batch))
 	for i, n := range batch {
@@ -110,18 +111,14 @@ func (s *sweeper) checkBatch(ctx context.Context, session *cloud.Session, batch 
 	}
 	var suspect []note
 	for _, n := range batch {
-		now, isListed := found[n.Resource.ID]
-		if isListed {
-			seen = append(seen, n.name)
-		} else {
-			missed = append(missed, n.name)
+		if found[n.Resource.ID] == n.Fingerprint && (!n.Doubted || !hasNewTwins(ctx, kind, client, n)) {
+			unchanged = append(unchanged, n.name)
+			continue
 		}
-		if now != n.Fingerprint || n.Doubted && hasNewTwins(ctx, kind, client, n) {
-			suspect = append(suspect, n)
-			s.differing = append(s.differing, note{key: n.key, Revision: n.Revision})
-		}
+		suspect, others = append(suspect, n), append(others, n.name)
+		s.differing = append(s.differing, note{key: n.key, Revision: n.Revision})
 	}
-	return seen, missed, s.hint(ctx, suspect)
+	return unchanged, others, s.hint(ctx, suspect)
 }
 
 // needsAPerson tells a refusal from trouble that passes by itself.

@@ -1,6 +1,7 @@
 package watcher
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -20,7 +21,7 @@ type sweeper struct {
 	*Service
 	in   scope
 	name string
-	// tight is the time between sweeps when no feed can be trusted.
+	// tight is the time between the moments at which a sweep can start.
 	tight time.Duration
 	// differing are the resources that the latest sweep found changed, and reminders counts the
 	// hints sent about them since.
@@ -50,7 +51,7 @@ func (s *sweeper) consider(ctx context.Context, members []store.Entry, onTime bo
 	}
 
 	now := s.role.Now()
-	failed := mark.Error != ""
+	failed := mark.Failed()
 	overdue := len(resumed.done) > 0 || !failed && !mark.Started.IsZero() && now.Sub(mark.Started) > mark.Interval
 	swept = overdue || onTime && (failed || drift.Due(s.name, s.tight, mark.Interval, mark.Started, now))
 	switch {
@@ -74,7 +75,7 @@ func (s *sweeper) consider(ctx context.Context, members []store.Entry, onTime bo
 func (s *sweeper) restated(ctx context.Context, mark drift.Mark) (drift.Mark, error) {
 	place := platform.PlaceOf(s.provider, s.in.Scope)
 	evidence, err := s.role.EvidenceOf(ctx, place)
-	mark.Interval, mark.Feed = s.tight, s.trust.Judge(evidence, s.role.Now())
+	mark.Interval, mark.Feed = cmp.Or(s.in.MaxStaleness, s.options.SweepInterval), s.trust.Judge(evidence, s.role.Now())
 	if mark.Feed.Reason == drift.Healthy && s.in.MaxStaleness == 0 {
 		mark.Interval = s.options.HealthySweepInterval
 	}

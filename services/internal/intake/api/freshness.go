@@ -51,8 +51,9 @@ func (s *Server) serveVerification(w http.ResponseWriter, r *http.Request) error
 	if err != nil {
 		return err
 	}
-	verification := drift.Verification{At: state.RestedAt, Every: mark.Value.Reached()}
+	verification := drift.Verification{At: state.RestedAt}
 	if state.AtRest != "" {
+		verification.Every = mark.Value.Reached()
 		verification.At = slices.MaxFunc([]time.Time{state.RestedAt, mark.Value.VerifiedAt(managed.MarkName(key))}, time.Time.Compare)
 	}
 	return respond(w, http.StatusOK, verification)
