@@ -10,9 +10,12 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/kedge/kedge/loadtest/internal/rig"
 )
 
 func main() {
+	rig.ServeIfNode()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := rootCommand().ExecuteContext(ctx)
 	stop()
@@ -25,6 +28,6 @@ func main() {
 func rootCommand() *cobra.Command {
 	root := runCommand()
 	root.SilenceErrors, root.SilenceUsage, root.CompletionOptions.DisableDefaultCmd = true, true, true
-	root.AddCommand(reportCommand())
+	root.AddCommand(reportCommand(), faultsCommand())
 	return root
 }
