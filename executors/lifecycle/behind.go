@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/kedge/kedge/drift"
@@ -14,12 +15,25 @@ func (f Facts) Drift(last executors.Fields, differences []drift.Change) []drift.
 		return nil
 	}
 	behind := drift.Behind(differences, drift.Moved(f.Kind.Schema.Fields, last, f.Found.State), f.Want)
-	unconfirmed := f.State.Write.Fields
-	if len(unconfirmed) == 0 {
+	if len(f.State.Write.Fields) == 0 {
 		return behind
 	}
 	// Our own write is still landing, and may move undeclared fields as it does.
 	return slices.DeleteFunc(behind, func(change drift.Change) bool {
-		return change.Undeclared || !f.Alerted && slices.Contains(unconfirmed, change.Field)
+		_, awaited := f.State.Write.Awaited[change.Field]
+		return change.Undeclared || awaited && !f.Alerted && !f.spared(change)
 	})
+}
+
+// awaited returns the written fields that this read does not show either. Once one has been shown,
+// its next move is someone else's, even if the cloud is still busy with the write.
+func (f Facts) awaited(differences []drift.Change) map[string]string {
+	awaited := maps.Clone(f.State.Write.Awaited)
+	maps.DeleteFunc(awaited, func(field, spec string) bool {
+		// After another edit, to match the spec says nothing of the write.
+		return spec == f.specOf(field) && !slices.ContainsFunc(differences, func(difference drift.Change) bool {
+			return drift.Within(difference.Field, field) || drift.Within(field, difference.Field)
+		})
+	})
+	return awaited
 }

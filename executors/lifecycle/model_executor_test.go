@@ -97,7 +97,7 @@ func (e *executor) step(found *observation) bool {
 	facts.Restraint = e.restraint
 	bound := found != nil && e.State.ID != "" && !facts.Replaced()
 	if bound {
-		e.State.Standing = facts.Notice(e.Last, e.Wanted).Standing
+		e.State.Note(facts.Notice(e.Last, e.Wanted))
 		facts.State = e.State
 	}
 	step := Plan(facts)

@@ -64,12 +64,15 @@ const (
 
 // Step is the next thing to do.
 type Step struct {
-	Action  Action
+	Action Action
+	// Message, on a Delete, is advice to show if the cloud refuses it.
 	Message string
 	// Changes are what an Update changes. Other steps carry the differences they leave standing.
 	Changes []drift.Change
 
 	plannedAt time.Time
+	// specs stand for what the spec says of each field that an Update changes.
+	specs map[string]string
 }
 
 func (s Step) digest() string { return digest.Of(s.Action, s.Changes) }
@@ -191,14 +194,36 @@ func planDeletion(f Facts) Step {
 	if f.Found.Phase == executors.Deleting {
 		return Step{Action: Wait, Message: f.progress()}
 	}
-	guards := slices.DeleteFunc(f.Differences(), func(change drift.Change) bool {
+	if !f.Policies.Update {
+		return f.unlessJustSent(Step{Action: Delete})
+	}
+	var due []drift.Change
+	var advice string
+	for _, guard := range f.guards() {
+		switch {
+		case !f.spared(guard) && !f.Restraint.Policy.Ignores(guard.Field):
+			due = append(due, guard)
+		case guard.Declared == true:
+			// It may not be put back, so the cloud would not refuse what the spec forbids.
+			return Step{Action: Fail, Message: fmt.Sprintf(
+				"spec.forProvider.%s is true, so it is not deleted, though someone has turned that off in the cloud; set it to false to go on", guard.Field)}
+		default:
+			advice = fmt.Sprintf("kedge leaves %s as it is in the cloud, because of a DriftPolicy; "+
+				"turn it off there or change the policy, or keep the resource with deletionPolicy: Orphan", guard.Field)
+		}
+	}
+	if len(due) > 0 {
+		return f.unlessJustSent(Step{Action: Update, Changes: due})
+	}
+	return f.unlessJustSent(Step{Action: Delete, Message: advice})
+}
+
+// guards returns the differences in the fields that protect a resource from deletion.
+func (f Facts) guards() []drift.Change {
+	return slices.DeleteFunc(f.Differences(), func(change drift.Change) bool {
 		field := f.Kind.Schema.Field(change.TopField())
 		return field == nil || !field.GuardsDeletion
 	})
-	if len(guards) > 0 && f.Policies.Update {
-		return f.unlessJustSent(Step{Action: Update, Changes: guards})
-	}
-	return f.unlessJustSent(Step{Action: Delete})
 }
 
 func planUpdate(f Facts) Step {
@@ -240,7 +265,10 @@ func (f Facts) withdrawnTagLanding() string {
 // in a tight loop.
 func (f Facts) unlessJustSent(step Step) Step {
 	if f.State.Write.Digest != step.digest() || f.Alerted {
-		step.plannedAt = f.Now
+		step.plannedAt, step.specs = f.Now, map[string]string{}
+		for _, change := range step.Changes {
+			step.specs[change.Field] = f.specOf(change.Field)
+		}
 		return step
 	}
 	if f.Now.Sub(f.State.Write.At) < f.consistency() {

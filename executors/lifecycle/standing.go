@@ -27,19 +27,26 @@ type Standing struct {
 type Noticed struct {
 	// Changes are new since the last read, and worth a record.
 	Changes []drift.Change
-	// Standing replaces the state's.
+	// Standing and Awaited replace the state's.
 	Standing []Standing
+	Awaited  map[string]string
 	// Differences are all the ways in which the resource is not as wanted, whoever made them.
 	Differences []drift.Change
+}
+
+// Note keeps what the next read is to be judged by.
+func (s *State) Note(noticed Noticed) {
+	s.Standing, s.Write.Awaited = noticed.Standing, noticed.Awaited
 }
 
 // Notice compares the found resource with the last observation, for which lastWanted were the
 // wanted top-level fields.
 func (f Facts) Notice(last executors.Fields, lastWanted []string) Noticed {
-	noticed, policy := Noticed{Standing: f.State.Standing}, f.Restraint.Policy
+	noticed, policy := Noticed{Standing: f.State.Standing, Awaited: f.State.Write.Awaited}, f.Restraint.Policy
 	inFlux := f.Found.Phase == executors.Creating || f.Found.Phase == executors.Deleting
 	if !inFlux {
 		noticed.Differences = append(f.Differences(), f.reverts()...)
+		noticed.Awaited = f.awaited(noticed.Differences)
 	}
 	noticed.Changes = slices.DeleteFunc(f.Drift(last, noticed.Differences), func(change drift.Change) bool {
 		// A field that has just entered or left the spec may have been read one time and not the other.
@@ -47,6 +54,9 @@ func (f Facts) Notice(last executors.Fields, lastWanted []string) Noticed {
 		return wanted != slices.Contains(lastWanted, change.TopField()) ||
 			policy.Ignores(change.Field) || change.Undeclared && policy.Undeclared == drift.Ignore
 	})
+	if f.Deleting && f.State.Seen && !inFlux {
+		noticed.Standing = slices.Concat(noticed.Standing, f.movedGuards(last))
+	}
 	if inFlux || f.State.Fresh || f.Deleting {
 		return noticed
 	}
@@ -75,6 +85,25 @@ func (f Facts) Notice(last executors.Fields, lastWanted []string) Noticed {
 	}
 	noticed.Standing = standing
 	return noticed
+}
+
+// movedGuards returns the changes of deletion protection that are first seen during a deletion,
+// when no other drift matters.
+func (f Facts) movedGuards(last executors.Fields) (moved []Standing) {
+	for _, guard := range f.guards() {
+		_, stands := f.standing(guard)
+		_, awaited := f.State.Write.Awaited[guard.Field]
+		if !stands && !awaited && !f.edited(guard.Field, last) {
+			moved = append(moved, Standing{Field: guard.Field, Spec: f.specOf(guard.Field), Since: f.Now})
+		}
+	}
+	return moved
+}
+
+// spared reports whether a difference is someone else's change that is to be left for now.
+func (f Facts) spared(difference drift.Change) bool {
+	known, stands := f.standing(difference)
+	return stands && f.Restraint.Spares(known, f.Policies, f.Now).Reason != ""
 }
 
 // standing returns the standing change that a difference comes from.
@@ -125,7 +154,7 @@ func (f Facts) revertOf(known Standing) (change drift.Change, needed bool) {
 // due splits the differences into those to be put right now, and those that are left.
 func (f Facts) due() (due, spared []drift.Change) {
 	for _, difference := range append(f.Differences(), f.reverts()...) {
-		if known, stands := f.standing(difference); stands && f.Restraint.Spares(known, f.Policies, f.Now).Reason != "" {
+		if f.spared(difference) {
 			spared = append(spared, difference)
 		} else {
 			due = append(due, difference)

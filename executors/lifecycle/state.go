@@ -53,8 +53,10 @@ type Intent struct {
 // Write is the latest mutation that was sent, or may have been.
 type Write struct {
 	At time.Time `json:"at,omitzero"`
-	// Fields are the changes that it made, until a read confirms them.
+	// Fields are the changes that it made, until the resource is at rest.
 	Fields []string `json:"fields,omitempty"`
+	// Awaited are those that no read has shown yet. Each value stands for what the spec said.
+	Awaited map[string]string `json:"awaited,omitempty"`
 	// Digest stands for those changes with their values, or for a delete.
 	Digest string `json:"digest,omitempty"`
 }
@@ -105,7 +107,7 @@ func (s *State) Observe(found *executors.Observation[executors.Fields]) {
 
 // Sending records which fields a step is about to change. Even a refused step may change some.
 func (s *State) Sending(step Step) {
-	s.Write = Write{At: s.Write.At}
+	s.Write = Write{At: s.Write.At, Awaited: step.specs}
 	for _, change := range step.Changes {
 		s.Write.Fields = append(s.Write.Fields, change.Field)
 	}

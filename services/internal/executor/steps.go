@@ -284,7 +284,11 @@ func (r *run) mutate(ctx context.Context, step lifecycle.Step, facts lifecycle.F
 	} else if class := executors.AsError(err).Class; (class == executors.Refused || class == executors.Invalid) && r.abandonReverts(step) {
 		return cmp.Or(r.saveOutcome(ctx), errLookAgain)
 	}
-	return r.sent(ctx, step.Action, err)
+	result := r.sent(ctx, step.Action, err)
+	if refusal, shown := errors.AsType[*control.Setback](result); shown && step.Message != "" {
+		refusal.Message += "; " + step.Message
+	}
+	return result
 }
 
 // abandonReverts gives up on a step's undeclared fields, which the cloud will not put back, and
