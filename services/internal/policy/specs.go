@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"maps"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,6 +21,9 @@ type specs[T any] struct {
 
 	mu     sync.RWMutex
 	byName map[string]version[T]
+	// loaded says that the first reads are in, and heard is the revision of the latest change.
+	loaded bool
+	heard  uint64
 }
 
 type version[T any] struct {
@@ -38,6 +42,7 @@ func (s *specs[T]) follow(ctx context.Context, role *platform.Role, kind schema.
 				o = nil
 			}
 			s.put(role, change.After.Key, change.After.Revision, o)
+			s.prune(change.After.Revision, false)
 		}
 	})
 	for _, entry := range role.Index.OfKind(kind, nil) {
@@ -47,7 +52,18 @@ func (s *specs[T]) follow(ctx context.Context, role *platform.Role, kind schema.
 		}
 		s.put(role, entry.Key, record.Revision, record.Object)
 	}
+	s.prune(0, true)
 	return nil
+}
+
+// prune forgets deleted objects once no older version can come: from one of the first reads, which
+// may be behind the changes, or from a change, which may be behind those reads.
+func (s *specs[T]) prune(heard uint64, loaded bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.heard, s.loaded = max(s.heard, heard), s.loaded || loaded; s.loaded {
+		maps.DeleteFunc(s.byName, func(_ string, stored version[T]) bool { return stored.spec == nil && stored.revision <= s.heard })
+	}
 }
 
 func (s *specs[T]) put(role *platform.Role, key store.Key, revision uint64, o *object.Object) {
