@@ -40,6 +40,8 @@ func (c *Catalog) Admit(o *unstructured.Unstructured) (warnings Problems, err er
 	kind.respell(o, version)
 
 	var found findings
+	// This goes first, since the checker drops a list that is null.
+	c.checkAim(kind, o, &found)
 	for _, problem := range checker.Check(o.Object) {
 		found.errors = append(found.errors, Problem(problem))
 	}

@@ -24,6 +24,16 @@ func holdSchema(string) shape.Schema {
 	return withSpec(shape.Object(shape.Fields{"target": target, "until": shape.String, "reason": shape.Name}, "target", "until", "reason"))
 }
 
+// Lapsed warns of a Hold that is over. That is no error, or a folder that had one in it could not
+// be applied again.
+func Lapsed(o *object.Object, now time.Time) Problems {
+	until, err := time.Parse(time.RFC3339, object.String(o, "spec", "until"))
+	if o.GroupVersionKind().GroupKind() != hold.kind.GroupKind() || err != nil || until.After(now) {
+		return nil
+	}
+	return Problems{{"spec.until", "is in the past, so this hold protects nothing"}}
+}
+
 func checkHold(o *object.Object, found *findings) {
 	text, given := object.Value(o, "spec", "until").(string)
 	if _, err := time.Parse(time.RFC3339, text); given && err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/manifest"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/schemas"
 )
 
 func applyCommand() *cobra.Command {
@@ -122,8 +123,11 @@ func (a *applier) store(ctx context.Context, document manifest.Document) error {
 			return err
 		}
 	}
-	if !ref.Resource.Namespaced {
+	switch field := schemas.NamespaceField(groupKindOf(document)); {
+	case field == "" && !ref.Resource.Namespaced:
 		unstructured.RemoveNestedField(document.Object.Object, "metadata", "namespace")
+	case field != "" && a.server.chosenNamespace != "":
+		printWarnings(a.errOut, document, schemas.Problems{{Message: "--namespace has no effect on what it covers; only " + field + " does"}})
 	}
 	stored, warnings, err := a.server.Apply(ctx, ref, document.Object)
 	printWarnings(a.errOut, document, warnings)

@@ -44,7 +44,7 @@ func admitCopy(catalog *schemas.Catalog, written *object.Object) (admitted *obje
 	admitted = written.DeepCopy()
 	kind, metadata := catalog.Kind(written.GroupVersionKind().GroupKind()), object.Map(admitted, "metadata")
 	switch {
-	case kind == nil || metadata == nil:
+	case kind == nil || metadata == nil || schemas.NamespaceField(kind.GroupKind()) != "":
 	case !kind.Namespaced:
 		delete(metadata, "namespace")
 	case metadata["namespace"] == nil || metadata["namespace"] == "":

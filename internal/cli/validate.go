@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -97,6 +98,7 @@ func (v *validator) validate(document manifest.Document) (warnings schemas.Probl
 	if err != nil {
 		return warnings, err
 	}
+	warnings = append(warnings, schemas.Lapsed(admitted, time.Now())...)
 	id := identity{kind, admitted.GetNamespace(), admitted.GetName()}
 	if earlier, repeated := v.seen[id]; repeated && id.name != "" {
 		warnings = append(warnings, schemas.Problem{Message: fmt.Sprintf("replaces the object of the same name at %s:%d; rename or remove one", earlier.File, earlier.Line)})

@@ -28,6 +28,11 @@ func TestValidateAccepts(t *testing.T) {
 			files: map[string]string{"a.yaml": renamed}, stdout: "1 object is valid\n",
 			warnings: []string{`warning: a.yaml:8: Composition stores: spec.pipeline[0].functionRef.name: step "compose" cannot run: "patcher" is not built in`},
 		},
+		"a hold that is over": {
+			files: map[string]string{"a.yaml": "{apiVersion: kedge.io/v1alpha1, kind: Hold, metadata: {name: h}, " +
+				"spec: {target: {group: s3.aws.upbound.io, kind: Bucket, name: b}, until: '2020-01-01T00:00:00Z', reason: r}}"},
+			stdout: "1 object is valid\n", warnings: []string{"spec.until: is in the past"},
+		},
 		"an object given twice": {
 			files:    map[string]string{"a.yaml": offlineClaim, "b.yaml": strings.Replace(offlineClaim, "logs", "logs, namespace: default", 1), "c.yaml": offlineXRD},
 			stdout:   "3 objects are valid\n",
@@ -55,6 +60,10 @@ func TestValidateRefuses(t *testing.T) {
 			[]string{"<stdin>:5: Store logs: spec.days: 0 is below the minimum of 1", "error: found problems in 1 of 2 objects"},
 		},
 		"a claim without its XRD": {offlineClaim, []string{`<stdin>:2: Store logs: kind: unknown kind "Store"`}},
+		"a policy with a namespace, and a kind as the command line spells it": {
+			"{apiVersion: kedge.io/v1alpha1, kind: DriftPolicy, metadata: {name: p, namespace: shop}, spec: {selector: {kinds: [instance.rds.aws]}}}",
+			[]string{"use spec.selector.namespaces", "did you mean Instance.rds.aws.upbound.io?"},
+		},
 		"a claim whose XRD is broken": {
 			offlineClaim + "---\n" + strings.Replace(offlineXRD, "served", "serve", 1),
 			[]string{"Store logs: cannot be checked until its XRD xstores.example.org is valid", "did you mean served?"},

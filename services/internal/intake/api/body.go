@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
@@ -61,7 +62,10 @@ func parseObject(body []byte, t target) (*object.Object, error) {
 	case t.kind.Namespaced && o.GetNamespace() != "" && o.GetNamespace() != t.namespace:
 		return nil, badRequest("the object's namespace is %.80q, but the path's is %.80q", o.GetNamespace(), t.namespace)
 	}
-	// As in Kubernetes, a cluster-scoped object loses any namespace that it was given.
-	o.SetNamespace(t.namespace)
+	// As in Kubernetes, a cluster-scoped object loses any namespace that it was given. A
+	// DriftPolicy or a Hold keeps it, to be refused.
+	if schemas.NamespaceField(t.kind.GroupKind()) == "" {
+		o.SetNamespace(t.namespace)
+	}
 	return o, nil
 }

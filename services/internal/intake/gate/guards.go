@@ -43,6 +43,8 @@ func (g *Gate) guard(ctx context.Context, w Write, before, after *object.Object)
 		return nil, g.guardXRD(ctx, before, after)
 	case w.Key.GroupKind() == admission.CompositionKind:
 		return g.guardComposition(ctx, after)
+	default:
+		return schemas.Lapsed(after, g.role.Now()), nil
 	}
 	return nil, nil
 }
