@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/object"
@@ -60,4 +62,76 @@ func TestADeletionWaitsForAHold(t *testing.T) {
 	c.wantCalls("ec2:DeleteSecurityGroup", 0)
 	s.run("release", web)
 	s.gone(web)
+}
+
+func TestAHotfixOnTheHeelsOfARepairIsLeft(t *testing.T) {
+	s, c := startOnSandbox(t, sandbox.Options{ProvisionTime: time.Hour})
+	finish := func() { c.ahead.Add(int64(time.Hour)) }
+	s.apply(database(postgres))
+	s.shows(db, "the cloud reports it as creating")
+	finish()
+	s.settled(db)
+
+	// No read may come between the end of one modification and the start of the next.
+	var between sync.RWMutex
+	c.intercept.Store(new(func(_ sandbox.Call, serve func()) {
+		between.RLock()
+		defer between.RUnlock()
+		serve()
+	}))
+	resize := func() {
+		between.Lock()
+		defer between.Unlock()
+		finish()
+		c.modifyDatabase("DBInstanceClass=db.m6g.large")
+		finish()
+	}
+	resize()
+	s.await(db, "to show the repair under way", func(o *object.Object) bool {
+		return object.String(o, "status", "atProvider", "status") == "modifying" && object.String(o, "status", "atProvider", "instanceClass") == "db.t4g.micro"
+	})
+	s.run("hold", db, "--for", "2h", "--reason", "it needs the size")
+	modified := c.calls("rds:ModifyDBInstance")
+	resize()
+	s.condition(db, object.Drifted, "instanceClass is not as declared, and it is held")
+	s.observes(db, "db.m6g.large", "instanceClass")
+	expect(t, "the latest record", s.drifts(db)[0].Status, drift.Held)
+	c.wantCalls("rds:ModifyDBInstance", modified)
+}
+
+func TestEndingAHoldMakesNoEmptyDatabaseUnasked(t *testing.T) {
+	s, c := startOnSandbox(t, sandbox.Options{}, quickReads)
+	vanishUnderAHold := func(why string) {
+		s.settled(db)
+		s.run("hold", db, "--for", "2h", "--reason", "incident")
+		c.do("rds:DeleteDBInstance", "DBInstanceIdentifier=db", "SkipFinalSnapshot=true")
+		s.shows(db, "is not made again, since "+why)
+	}
+	s.apply(database(postgres))
+	vanishUnderAHold("it is held")
+	s.refuses("", []string{"release", db}, "would make an empty one", "--recreate")
+	expectText(t, s.run("get", "holds"), "incident")
+	c.wantCalls("rds:CreateDBInstance", 1)
+	s.run("release", db, "--recreate")
+	s.drift(db, 1, drift.Repaired)
+
+	s.apply(driftPolicy("vanished: Wait"))
+	vanishUnderAHold("a DriftPolicy says to wait")
+	expectText(t, s.run("release", db), "no longer held", "--recreate")
+	s.without(db, object.Held)
+	s.refuses("", []string{"release", db}, "--recreate")
+	c.wantCalls("rds:CreateDBInstance", 2)
+}
+
+func TestAHoldIsNotEndedWhileTheCloudDeletesADatabase(t *testing.T) {
+	s, c := startOnSandbox(t, sandbox.Options{ProvisionTime: time.Hour})
+	s.apply(database(postgres))
+	s.shows(db, "the cloud reports it as creating")
+	c.ahead.Add(int64(time.Hour))
+	s.settled(db)
+	s.run("hold", db, "--for", "2h", "--reason", "incident")
+	c.do("rds:DeleteDBInstance", "DBInstanceIdentifier=db", "SkipFinalSnapshot=true")
+	s.condition(db, object.Ready, "deleting")
+	s.refuses("", []string{"release", db}, "is being deleted in the cloud", "--recreate")
+	expectText(t, s.run("get", "holds"), "incident")
 }

@@ -167,7 +167,8 @@ func TestAVanishedDatabaseWaitsForARelease(t *testing.T) {
 		s.shows(db, "a DriftPolicy says to wait")
 		s.drift(db, round, drift.Held)
 		c.wantCalls("rds:CreateDBInstance", round)
-		expectText(t, s.run("release", "instance", "db"), "may be made again")
+		s.refuses("", []string{"release", db}, "--recreate")
+		expectText(t, s.run("release", "instance", "db", "--recreate"), "may be made again")
 		s.drift(db, round, drift.Repaired)
 	}
 }
@@ -201,4 +202,65 @@ func TestObserveOnlyListsEveryWriteAndMakesNone(t *testing.T) {
 	s.settled(web)
 	s.gone("securitygroup/old")
 	expectText(t, s.run("pending"), "No write is being withheld")
+}
+
+// refuses runs a command that must fail, and say all of those things.
+func (u *user) refuses(input string, args []string, parts ...string) {
+	u.t.Helper()
+	output, ok := u.try(input, args...)
+	if ok {
+		u.t.Fatalf("kedge %v succeeded:\n%s", args, output)
+	}
+	expectText(u.t, output, parts...)
+}
+
+func TestAVanishedDatabaseIsRestoredUnderAnotherName(t *testing.T) {
+	s, c := startOnSandbox(t, sandbox.Options{}, quickReads)
+	s.apply(driftPolicy("vanished: Wait"), database("identifier: db, "+postgres))
+	s.settled(db)
+	c.do("rds:DeleteDBInstance", "DBInstanceIdentifier=db", "SkipFinalSnapshot=true")
+	s.shows(db, "crossplane.io/external-name and in spec.forProvider.identifier")
+	c.do("rds:CreateDBInstance", "DBInstanceIdentifier=restored", "Engine=postgres", "DBInstanceClass=db.t4g.micro", "AllocatedStorage=20",
+		"EngineVersion=17", "MasterUsername=owner", "MasterUserPassword=made-by-hand")
+	s.apply(managed("rds", "Instance", "name: db, annotations: {crossplane.io/external-name: restored}", "forProvider: {identifier: restored, "+postgres+"}"))
+	s.observes(db, "restored", "identifier")
+	expect(t, "databases", c.databases(), "[restored]")
+}
+
+func TestAPolicyKeepsSomeoneElsesDeletionProtection(t *testing.T) {
+	for _, spec := range []string{"ignoreFields: [deletionProtection]", "mode: Report"} {
+		t.Run(spec, func(t *testing.T) {
+			s, c := startOnSandbox(t, sandbox.Options{})
+			s.apply(driftPolicy(spec), database("deletionProtection: false, "+postgres))
+			s.settled(db)
+			c.modifyDatabase("DeletionProtection=true")
+			modified := c.calls("rds:ModifyDBInstance")
+			s.requestDeletion(db)
+			s.shows(db, "cannot delete it")
+			s.shows(db, "kedge leaves deletionProtection")
+			c.wantCalls("rds:ModifyDBInstance", modified)
+			expect(t, "databases", c.databases(), "[db]")
+			c.modifyDatabase("DeletionProtection=false")
+			s.gone(db)
+		})
+	}
+}
+
+func TestAPolicyOrAHoldThatMissesItsAimIsNotTakenInSilence(t *testing.T) {
+	s, _ := startOnSandbox(t, sandbox.Options{})
+	apply := []string{"apply", "-f", "-"}
+	inShop := strings.Replace(driftPolicy("mode: Report"), "name: policy", "name: policy, namespace: shop", 1)
+	s.refuses(inShop, apply, "use spec.selector.namespaces")
+	output, _ := s.try(driftPolicy("mode: Report"), append(apply, "-n", "shop")...)
+	expectText(t, output, "--namespace has no effect", "created")
+	s.refuses(inShop, apply, "use spec.selector.namespaces")
+	s.refuses(driftPolicy("selector: {kinds: []}"), apply, "is empty")
+	s.refuses(driftPolicy("selector: {kinds: [instances]}"), apply, "did you mean Instance.rds.aws.upbound.io?")
+	s.refuses(driftPolicy("ignoreFields: [instanceClas]"), apply, "did you mean instanceClass?")
+
+	hold := "{apiVersion: kedge.io/v1alpha1, kind: Hold, metadata: {name: h}, " +
+		"spec: {target: {group: rds.aws.upbound.io, kind: Instance, name: db}, until: '2020-01-01T00:00:00Z', reason: r}}"
+	s.refuses(strings.Replace(hold, "Instance", "instance", 1), apply, "did you mean kind Instance")
+	output, _ = s.try(hold, apply...)
+	expectText(t, output, "is in the past", "created")
 }

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/kedge/kedge/executors/lifecycle"
@@ -63,12 +64,37 @@ func (r *run) awaitRecreation() error {
 		return nil
 	}
 	message := "the resource was deleted from the cloud and is not made again, since " + r.explain(left.Reprieve)
-	if left.Until.IsZero() {
-		message += fmt.Sprintf("; restore it, or run `kedge release %s` to have a new one made", commandArguments(r.Record.Key))
+	message += "; " + r.howToRestore()
+	switch {
+	case !left.Until.IsZero():
+		message += ", or a new one is made when that ends"
+	case left.Reason != lifecycle.Forbidden:
+		message += fmt.Sprintf(", or run `kedge release %s --recreate` to have a new one made", commandArguments(r.Record.Key))
 	}
 	r.pace = r.pace.fail(r.pass.Now(), refusals, 0, message)
 	r.pace.setback.Reason = object.ReasonPaused
 	return r.pace.setback
+}
+
+// howToRestore names the field that gives the resource its name, if the spec has one. Left as it
+// is, that would differ from a resource restored under another name, and could not be put right.
+func (r *run) howToRestore() string {
+	advice := "restore it and name it in the annotation " + object.ExternalNameAnnotation
+	if r.Kind.ID == nil {
+		return advice
+	}
+	const other = "another-name"
+	for _, field := range r.Kind.Schema.Fields {
+		renamed := r.Resource()
+		if _, declared := renamed.Want[field.Name].(string); !declared {
+			continue
+		}
+		renamed.Want = maps.Clone(renamed.Want)
+		if renamed.Want[field.Name] = other; r.Kind.ID(renamed) == other {
+			return advice + " and in spec.forProvider." + field.Name
+		}
+	}
+	return advice
 }
 
 // showLoss keeps a loss of data in view until it is acknowledged, and says what a release would answer.
@@ -78,8 +104,10 @@ func (r *run) showLoss() {
 		r.State.Loss = managed.Loss{}
 	}
 	if loss := r.State.Loss; loss.Record != "" {
-		awaiting, message = loss.Record, fmt.Sprintf("%q was found deleted from the cloud at %s: %s; acknowledge this with `kedge release %s`",
-			loss.ExternalName, loss.At.UTC().Format(time.RFC3339), dataIsGone, commandArguments(r.Record.Key))
+		awaiting, message = loss.Record, fmt.Sprintf("%q was found deleted from the cloud at %s: %s", loss.ExternalName, loss.At.UTC().Format(time.RFC3339), dataIsGone)
+		if !r.vanished() {
+			message += fmt.Sprintf("; acknowledge this with `kedge release %s`", commandArguments(r.Record.Key))
+		}
 	}
 	if r.vanished() && !r.released(r.State.Vanished.Record) {
 		awaiting = r.State.Vanished.Record

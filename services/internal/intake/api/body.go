@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
 
