@@ -42,7 +42,10 @@ func run(t *testing.T, without string, stopAt Verdict, schedule Schedule) Result
 }
 
 func TestOneFaultOfEachKindBreaksNothing(t *testing.T) {
-	result := run(t, "", "", Plan(1, len(mix)))
+	schedule := Plan(1, len(mix))
+	// In so short a run, every delete could otherwise overtake its create.
+	schedule.Work[0][len(schedule.Work[0])-1].OnceMade = true
+	result := run(t, "", "", schedule)
 	if len(result.Violations) > 0 || len(result.Landed) != len(mix) || result.Removals == 0 || result.Resources == 0 {
 		t.Error("want every fault to land, resources to be made and deleted, and no violation")
 	}

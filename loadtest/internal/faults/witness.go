@@ -87,8 +87,8 @@ func (w *witness) holdsAny(claim estate.Claim) bool {
 func (w *witness) testify() (evidence, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	e, err := w.evidence, error(nil)
-	e.Wishes = maps.Clone(e.Wishes)
-	e.Now, err = w.account.Census("")
+	now, err := w.account.Census("")
+	e := w.evidence
+	e.Now, e.Wishes = now, maps.Clone(e.Wishes)
 	return e, cmp.Or(w.failure, err)
 }

@@ -67,7 +67,7 @@ func (l *link) carry(from, to net.Conn, direction func(*Gate) *sync.RWMutex) {
 		n, readErr := from.Read(buffer)
 		for _, gate := range l.gates {
 			direction(gate).RLock()
-			direction(gate).RUnlock()
+			direction(gate).RUnlock() //nolint:staticcheck // passing through the lock is the wait
 		}
 		if _, err := to.Write(buffer[:n]); err != nil || readErr != nil {
 			return
