@@ -86,6 +86,13 @@ func measureLossyFeed(ctx context.Context, b *bench) (report.Row, error) {
 
 // driftThroughPoorFeed delays events as the cloud does, and loses and doubles them by that chance.
 func (b *bench) driftThroughPoorFeed(ctx context.Context, chance float64, patience time.Duration) (round, error) {
+	if err := b.ensureEstate(ctx); err != nil {
+		return round{}, err
+	}
+	// Once sweeps have relaxed, marks from during the creation would take a whole cycle to catch up.
+	if err := b.awaitSweep(ctx, time.Time{}); err != nil {
+		return round{}, err
+	}
 	if err := b.serveWithFeed(ctx, realLimits); err != nil {
 		return round{}, err
 	}
