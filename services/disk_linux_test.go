@@ -20,6 +20,9 @@ import (
 func TestADiskThatFillsUnderNATSStopsKedgeAndLosesNothing(t *testing.T) {
 	config := diskOf(t, new(atomic.Bool))
 	if err := syscall.Mount("tmpfs", config.DataDir, "tmpfs", 0, "size=4m"); err != nil {
+		if os.Getenv("CI") != "" {
+			t.Fatal("cannot mount a small disk:", err)
+		}
 		t.Skip("cannot mount a small disk:", err)
 	}
 	defer syscall.Unmount(config.DataDir, syscall.MNT_DETACH) //nolint:errcheck // removing the folder fails if this does

@@ -37,6 +37,9 @@ func TestAFullDiskLosesNothingAcknowledged(t *testing.T) {
 	}
 	succeed(os.Mkdir(disk, 0o700))
 	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=80m"); err != nil {
+		if os.Getenv("CI") != "" {
+			t.Fatal("cannot mount a small disk:", err)
+		}
 		t.Skip("cannot mount a small disk:", err)
 	}
 	defer syscall.Unmount(disk, syscall.MNT_DETACH) //nolint:errcheck // removing the folder fails if this does

@@ -76,13 +76,11 @@ func (s *Service) Run(ctx context.Context) error {
 	return s.notebook.close()
 }
 
-// sleep returns false if ctx ends first.
-func sleep(ctx context.Context, delay time.Duration) bool {
+// sleep returns early if ctx ends.
+func sleep(ctx context.Context, delay time.Duration) {
 	select {
 	case <-time.After(delay):
-		return true
 	case <-ctx.Done():
-		return false
 	}
 }
 

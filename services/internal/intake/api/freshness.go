@@ -27,7 +27,7 @@ func (s *Server) serveFreshness(w http.ResponseWriter, r *http.Request) error {
 		marks = append(marks, item.Value)
 	}
 	slices.SortFunc(marks, func(a, b drift.Mark) int {
-		return cmp.Or(cmp.Compare(a.Scope.Place.String(), b.Scope.Place.String()), cmp.Compare(a.Scope.Kind, b.Scope.Kind),
+		return cmp.Or(cmp.Compare(a.Scope.String(), b.Scope.String()), cmp.Compare(a.Scope.Kind, b.Scope.Kind),
 			cmp.Compare(a.Scope.Config, b.Scope.Config), cmp.Compare(a.Scope.MaxStaleness, b.Scope.MaxStaleness))
 	})
 	return respond(w, http.StatusOK, marks)
