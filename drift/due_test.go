@@ -28,3 +28,14 @@ func TestSweepsAreNeverStalerThanAllowedNorMuchMoreFrequent(t *testing.T) {
 		}
 	})
 }
+
+func TestASweepThatRanPastItsMomentIsFollowedInTime(t *testing.T) {
+	moment := NextSweep("scope", time.Minute, noon)
+	now := moment.Add(5 * time.Second)
+	for started, want := range map[time.Duration]time.Duration{-12 * time.Second: 48 * time.Second, time.Millisecond: time.Minute, -time.Hour: time.Minute} {
+		at, isMoment := NextLook("scope", time.Minute, moment.Add(started+time.Minute), now)
+		if at.Sub(moment) != want || isMoment != (want == time.Minute) {
+			t.Errorf("after a start at %s: got %s and %v, want %s", started, at.Sub(moment), isMoment, want)
+		}
+	}
+}

@@ -17,6 +17,15 @@ func NextSweep(scope string, interval time.Duration, now time.Time) time.Time {
 	return due.Add(interval)
 }
 
+// NextLook returns a scope's next moment, or its deadline if that comes first, as it does after an
+// overdue sweep that ran past a moment.
+func NextLook(scope string, interval time.Duration, deadline, now time.Time) (at time.Time, isMoment bool) {
+	if at = NextSweep(scope, interval, now); deadline.After(now) && deadline.Before(at) {
+		return deadline, false
+	}
+	return at, true
+}
+
 // Due reports whether a scope is to be swept at one of its moments in the tight interval. It is
 // if waiting for the next would leave it staler than allowed, or if this is its own moment in the
 // allowed interval, which spreads relaxed sweeps too.

@@ -110,8 +110,10 @@ func (c *schedule) repeat(ctx context.Context, in scope, acquired <-chan struct{
 			continue
 		}
 		now := c.role.Now()
+		var next time.Time
+		next, onTime = drift.NextLook(sweeper.name, sweeper.tight, sweeper.deadline, now)
 		select {
-		case <-time.After(drift.NextSweep(sweeper.name, sweeper.tight, now).Sub(now)):
+		case <-time.After(next.Sub(now)):
 		case <-acquired:
 			onTime = false
 		case <-ctx.Done():

@@ -23,6 +23,8 @@ type sweeper struct {
 	name string
 	// tight is the time between the moments at which a sweep can start.
 	tight time.Duration
+	// deadline is when the latest sweep that this replica knows of grows too old.
+	deadline time.Time
 	// differing are the resources that the latest sweep found changed, and reminders counts the
 	// hints sent about them since.
 	differing []note
@@ -52,7 +54,7 @@ func (s *sweeper) consider(ctx context.Context, members []store.Entry, onTime bo
 
 	now := s.role.Now()
 	failed := mark.Failed()
-	overdue := len(resumed.done) > 0 || !failed && !mark.Started.IsZero() && now.Sub(mark.Started) > mark.Interval
+	overdue := len(resumed.done) > 0 || !failed && !mark.Started.IsZero() && now.Sub(mark.Started) >= mark.Interval
 	swept = overdue || onTime && (failed || drift.Due(s.name, s.tight, mark.Interval, mark.Started, now))
 	switch {
 	case swept:
@@ -64,6 +66,7 @@ func (s *sweeper) consider(ctx context.Context, members []store.Entry, onTime bo
 	case onTime:
 		err = s.remind(ctx)
 	}
+	s.deadline = mark.Started.Add(mark.Interval)
 	if swept || stored.Revision != 0 && (mark.Interval != stored.Value.Interval || mark.Feed != stored.Value.Feed) {
 		_, putErr := s.role.Marks.Put(ctx, s.name, mark, stored.Revision)
 		err = errors.Join(err, putErr)
