@@ -73,8 +73,9 @@ func driftStatus(r drift.Record) string {
 }
 
 // span is never negative, though a cloud's clock may be ahead of ours.
-func span(from, to time.Time) time.Duration {
-	elapsed := max(to.Sub(from), 0)
+func span(from, to time.Time) time.Duration { return rounded(max(to.Sub(from), 0)) }
+
+func rounded(elapsed time.Duration) time.Duration {
 	if elapsed < time.Second {
 		return elapsed.Round(time.Millisecond)
 	}

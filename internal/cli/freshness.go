@@ -65,5 +65,3 @@ func ago(then, now time.Time) string {
 	}
 	return age(then, now) + " ago"
 }
-
-func rounded(d time.Duration) time.Duration { return span(time.Time{}, time.Time{}.Add(d)) }

@@ -83,10 +83,6 @@ func (r *run) apply(ctx context.Context, name string, record *store.Record, mani
 	case object.Deleting(record.Object) && !object.Deleting(r.record.Object):
 		return control.Updating("%s is being deleted, and will then be made again", record.Key)
 	}
-	return r.write(ctx, name, record, manifest)
-}
-
-func (r *run) write(ctx context.Context, name string, record *store.Record, manifest *object.Object) error {
 	if r.kind.Class == schemas.Composite {
 		manifest.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(r.record.Object, r.record.Object.GroupVersionKind())})
 	}

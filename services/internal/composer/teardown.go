@@ -68,7 +68,7 @@ func (r *run) updateComposite(ctx context.Context) error {
 		return err
 	}
 	bound.Version = r.kind.Storage().Version
-	return r.write(ctx, compositeChild, composite, compositeFor(r.record.Object, bound))
+	return r.apply(ctx, compositeChild, composite, compositeFor(r.record.Object, bound))
 }
 
 func (r *run) updateResources(ctx context.Context) error {

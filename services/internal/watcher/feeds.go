@@ -73,9 +73,11 @@ func (f *feeds) reconcile(ctx context.Context, pass *control.Pass) error {
 			return nil
 		}
 	}
-	ready := object.True(object.Ready, reasonReceiving)
-	healthy, err := f.healthOf(ctx, pass.Key.Name)
-	if setback != nil {
+	var ready, healthy object.Condition
+	if setback == nil {
+		ready = object.True(object.Ready, reasonReceiving)
+		healthy, err = f.healthOf(ctx, pass.Key.Name)
+	} else {
 		ready, healthy = object.False(object.Ready, setback.Reason, setback.Message), object.False(drift.Healthy, setback.Reason, setback.Message)
 		err = f.distrust(ctx, pass.Key.Name)
 	}

@@ -106,7 +106,8 @@ func (c *schedule) repeat(ctx context.Context, in scope, acquired <-chan struct{
 		if err != nil && ctx.Err() == nil {
 			c.role.Log.Warn("sweep failed", "kind", in.Kind.String(), "account", in.Account, "region", in.Region, "error", err)
 		}
-		if onTime = !swept || err != nil; !onTime {
+		if swept && err == nil {
+			onTime = false
 			continue
 		}
 		now := c.role.Now()
