@@ -27,6 +27,7 @@ func commands() []*cobra.Command {
 		applyCommand(),
 		diffCommand(),
 		syncCommand(),
+		importCommand(),
 		rolloutCommand(),
 		deleteCommand(),
 		getCommand(),
