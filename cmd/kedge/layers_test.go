@@ -30,7 +30,7 @@ var rooms = [][]string{
 	{"schemas"},
 	{
 		"internal/argo", "internal/claim", "internal/credential", "internal/digest", "internal/fair", "internal/fieldpath", "internal/manifest", "internal/mask", "internal/multimap", "internal/object", "internal/pki",
-		"internal/preview", "internal/seal", "internal/shape", "internal/telemetry", "internal/terminal", "internal/xpkg",
+		"internal/preview", "internal/seal", "internal/shape", "internal/telemetry", "internal/terminal", "internal/upbound", "internal/xpkg",
 	},
 	{"examples"},
 }
