@@ -113,6 +113,9 @@ func same(field schemas.Field, a, b any) bool { return canonical(field, a) == ca
 
 // canonical spells a value so that equal meanings are equal text. Every empty value is "".
 func canonical(field schemas.Field, value any) string {
+	if field.Type == schemas.Any && !field.List {
+		field.Ordered = true
+	}
 	switch typed := value.(type) {
 	case []any:
 		return canonicalList(field, typed)
@@ -148,7 +151,7 @@ func canonicalList(field schemas.Field, list []any) string {
 
 func canonicalMembers(field schemas.Field, members map[string]any) string {
 	var parts []string
-	if field.Type == schemas.StringMap {
+	if field.Type == schemas.StringMap || field.Type == schemas.Any {
 		for _, key := range slices.Sorted(maps.Keys(members)) {
 			parts = append(parts, encode(key)+":"+encode(members[key]))
 		}

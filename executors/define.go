@@ -42,6 +42,12 @@ func erasePure[C, T any](kind *Kind, d Definition[C, T]) {
 			return d.Sources(typed)
 		}
 	}
+	if d.Secrets != nil {
+		kind.Secrets = func(fields Fields) []schemas.SecretKeyRef {
+			typed, _ := fromFields[T](fields)
+			return d.Secrets(typed)
+		}
+	}
 	if p := d.Password; p != nil {
 		kind.Password = &Password[Fields]{
 			Field: p.Field, Alternative: p.Alternative, ConnectionKeys: p.ConnectionKeys,
@@ -147,7 +153,7 @@ func withTypes[T any](r Resource[Fields], have Fields, call func(Resource[T], T)
 
 func typedResource[T any](r Resource[Fields]) (Resource[T], error) {
 	want, err := fromFields[T](r.Want)
-	typed := Resource[T]{Name: r.Name, ID: r.ID, Owner: r.Owner, Intent: r.Intent, Want: want, Fresh: r.Fresh, Password: r.Password, Await: r.Await}
+	typed := Resource[T]{Name: r.Name, ID: r.ID, Owner: r.Owner, Intent: r.Intent, Want: want, Fresh: r.Fresh, Password: r.Password, Secrets: r.Secrets, Await: r.Await}
 	if r.Last != nil {
 		if last, err := fromFields[T](*r.Last); err == nil {
 			typed.Last = &last
@@ -161,7 +167,7 @@ func eraseObservations[T any](typed []Observation[T]) []Observation[Fields] {
 	for i, o := range typed {
 		erased[i] = Observation[Fields]{
 			ID: o.ID, ExternalName: o.ExternalName, Aliases: o.Aliases, State: toFields(o.State),
-			Phase: o.Phase, Detail: o.Detail, Connection: o.Connection, RenewAfter: o.RenewAfter,
+			Phase: o.Phase, Detail: o.Detail, Connection: o.Connection, RenewAfter: o.RenewAfter, Compared: o.Compared,
 		}
 	}
 	return erased

@@ -70,6 +70,9 @@ type Definition[C, T any] struct {
 	Sources func(want T) []string
 	// Password is set on kinds that have a password which the cloud never returns.
 	Password *Password[T]
+	// Secrets returns the values that the calls need in Resource.Secrets. The resource waits while one
+	// is missing, and is read again when one changes. It is pure, and may be nil.
+	Secrets func(want T) []schemas.SecretKeyRef
 
 	// ID returns the id that Create would give the resource, for kinds where the caller picks it.
 	// It is pure. Exactly one of ID and Find is set.
@@ -153,6 +156,8 @@ type Resource[T any] struct {
 	Last *T
 	// Password is the value for Definition.Password, or empty.
 	Password string
+	// Secrets holds what Definition.Secrets asked for. List gets none, nor does any call of a deletion.
+	Secrets map[schemas.SecretKeyRef]string `json:"-"`
 	// Await is how a mutation says that the cloud goes on with it in the background. The operation
 	// is stored, and the resource is left alone until Poll finds it done. A call may start only one,
 	// and Update must send a changed password in it. It is nil in reads.
@@ -191,4 +196,16 @@ type Observation[T any] struct {
 	Connection map[string]string
 	// RenewAfter, if positive, is when Connection must be read again, since it expires.
 	RenewAfter time.Duration
+	// Compared is set by a Read that has itself found what an Update would change. It stands in for
+	// the comparison of State with the spec, bar the tags.
+	Compared *Comparison
+}
+
+// Comparison is a kind's own plan. The zero value says that nothing is to change.
+type Comparison struct {
+	// Fields are those that an Update would change, with dots for one inside an object. A difference
+	// counts as drift if that field of State has moved since the last read, and otherwise as an edit.
+	Fields []string
+	// Immutable are those of them that could change only if the resource were replaced.
+	Immutable []string
 }

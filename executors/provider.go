@@ -26,6 +26,9 @@ type Provider struct {
 	// Connect turns a ProviderConfig into a session. Sessions are kept until the ProviderConfig
 	// or a Secret that it read changes, or the cloud rejects their credentials. It must try those.
 	Connect func(ctx context.Context, config Config) (*Session, error)
+	// Close, if set, ends the provider's background work. It is called once the services have
+	// drained, while Config.Ledger still works. The provider may be connected again afterwards.
+	Close func()
 
 	// Services are those that its Requests name.
 	Services []string
@@ -67,6 +70,11 @@ type Config struct {
 	// Agent goes into each request's user agent, which is how kedge knows its own calls in
 	// the audit feed.
 	Agent string
+	// Ledger is the provider's own state.
+	Ledger Ledger
+	// Changed is for a provider that hears of changes by itself, and not from a Feed. It has the
+	// event's Resources read. With an ID, the event's actor is named in the drift that it explains.
+	Changed func(event AuditEvent)
 }
 
 // Session is a connection to one cloud account.

@@ -22,6 +22,7 @@ const (
 	StringMap Type = "map"
 	Object    Type = "object"
 	SecretKey Type = "secretKey" // a SecretKeyRef
+	Any       Type = "any"       // any JSON value, compared whole
 )
 
 // Field describes one field of a kind.
@@ -134,8 +135,12 @@ func (f *Field) setShape(t reflect.Type) {
 		f.Type = Number
 	case reflect.Bool:
 		f.Type = Boolean
+	case reflect.Interface:
+		f.Type = Any
 	case reflect.Map:
-		f.Type = StringMap
+		if f.Type = StringMap; t.Elem().Kind() == reflect.Interface {
+			f.Type = Any
+		}
 	case reflect.Struct:
 		if t == reflect.TypeFor[SecretKeyRef]() {
 			f.Type = SecretKey

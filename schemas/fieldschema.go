@@ -66,6 +66,8 @@ func (f *Field) schema(version string) shape.Schema {
 		one = shape.Enum(f.Enum...)
 	case StringMap:
 		one = shape.StringMap
+	case Any:
+		one = shape.Any
 	case Object:
 		one = shape.Object(describeFields(f.Fields, version), requiredNames(f.Fields)...)
 	case SecretKey:

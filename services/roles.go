@@ -84,6 +84,10 @@ func (s *Server) startCloud(provider executors.Provider) error {
 	if err := s.register(provider); err != nil {
 		return err
 	}
+	if provider.Close != nil {
+		// This comes before the roles' leases are given up, so that no other replica takes over work that still runs.
+		defer s.onClose(provider.Close)
+	}
 	allowance, err := s.config.allowance()
 	if err != nil {
 		return err

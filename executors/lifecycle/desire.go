@@ -114,11 +114,26 @@ func sortedSet(names []string) []string {
 	return slices.Compact(names)
 }
 
+// compare takes a kind's own plan where there is one.
+func (f Facts) compare() []drift.Change {
+	want, have, own := f.Want, f.Found.State, f.Found.Compared
+	if own == nil {
+		f.Kind.Normalize(&want, &have)
+		return drift.Diff(f.Kind.Schema.Fields, want, have)
+	}
+	var changes []drift.Change
+	for _, field := range own.Fields {
+		changes = append(changes, drift.Change{Field: field, Declared: valueAt(want, field), Actual: valueAt(have, field), Immutable: slices.Contains(own.Immutable, field)})
+	}
+	if tags, declared := want[drift.TagsField]; declared {
+		changes = append(changes, drift.Diff(f.Kind.Schema.Fields, executors.Fields{drift.TagsField: tags}, have)...)
+	}
+	return changes
+}
+
 // Differences returns all that must change for the found resource to be as wanted.
 func (f Facts) Differences() []drift.Change {
-	want, have := f.Want, f.Found.State
-	f.Kind.Normalize(&want, &have)
-	changes := drift.Diff(f.Kind.Schema.Fields, want, have)
+	changes := f.compare()
 
 	wantTags, haveTags := drift.Tags(f.Want), drift.Tags(f.Found.State)
 	for _, key := range f.State.DeclaredTags {

@@ -168,7 +168,7 @@ func (s *Sessions) connect(ctx context.Context, key store.Key, transport *transp
 	var storeFault error
 	session.Session, err = s.provider.Connect(ctx, executors.Config{
 		Kind: key.GroupKind(), Namespace: key.Namespace, Spec: spec,
-		Transport: transport.do, MayAct: lease.Check, Agent: s.role.Installation.Agent(),
+		Transport: transport.do, MayAct: lease.Check, Agent: s.role.Installation.Agent(), Ledger: s.Ledger(), Changed: s.changed,
 		Secret: func(ctx context.Context, ref schemas.SecretKeyRef) ([]byte, error) {
 			var secret *store.Record
 			if secret, storeFault = s.role.Objects.Get(ctx, connection.KeyOf(key, ref.Namespace, ref.Name)); storeFault != nil {

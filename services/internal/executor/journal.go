@@ -47,7 +47,7 @@ func (r *run) noteFailure(failure error) {
 		return
 	}
 	write := &writes[len(writes)-1]
-	write.Error = fmt.Sprintf("%.*s", maxWriteError, r.session.Redactor.With(r.password, r.State.Generated).Error(failure).Error())
+	write.Error = fmt.Sprintf("%.*s", maxWriteError, r.redacted(failure).Error())
 	if at := len(writes) - 2; at >= 0 && writes[at].Error != "" && writes[at].Cause == write.Cause && slices.Equal(writes[at].Fields, write.Fields) {
 		write.Repeats = writes[at].Repeats + 1
 		r.State.Writes = slices.Delete(writes, at, at+1)

@@ -14,6 +14,7 @@ import (
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/cloud"
 	"github.com/kedge/kedge/services/internal/control"
@@ -42,6 +43,7 @@ type run struct {
 	decidedAt time.Time
 	deleting  bool
 	password  string
+	secrets   map[schemas.SecretKeyRef]string
 	// partsNow stands for the objects that declare parts of the resource.
 	partsNow string
 	// caveat is shown if nothing worse happens. It does not hold up the work.
@@ -156,6 +158,9 @@ func (r *run) inputs(config store.Key) string {
 	if len(r.State.Parted) > 0 {
 		inputs = append(inputs, r.State.Parted)
 	}
+	if len(r.secrets) > 0 {
+		inputs = append(inputs, r.secretsDigest())
+	}
 	return digest.Of(inputs...)
 }
 
@@ -182,12 +187,15 @@ func (r *run) gather(ctx context.Context) error {
 	if err := r.resolveReferences(ctx); err != nil {
 		return err
 	}
+	if err := r.readSecrets(ctx); err != nil {
+		return err
+	}
 	return r.readPassword(ctx)
 }
 
 // callFailed turns a failed call into what the object shows, and decides when to try again.
 func (r *run) callFailed(doing string, err error) error {
-	r.pace = r.pace.afterError(r.pass.Now(), doing, r.session.Redactor.With(r.password, r.State.Generated).Error(err))
+	r.pace = r.pace.afterError(r.pass.Now(), doing, r.redacted(err))
 	return r.pace.setback
 }
 

@@ -42,6 +42,8 @@ type Platform struct {
 	// Owners says which object owns each cloud id.
 	Owners *store.Bucket[Owner]
 	Drift  *store.Bucket[drift.Record]
+	// Ledger holds providers' own state.
+	Ledger *store.Ledger
 	// Marks says how each scope's sweeps are going, and Evidence how each place's feed is.
 	Marks    *store.Bucket[drift.Mark]
 	Evidence *store.Bucket[drift.Evidence]
@@ -78,6 +80,9 @@ func Open(ctx context.Context, js jetstream.JetStream, key *seal.Key, installati
 		return nil, err
 	}
 	if p.Owners, err = store.OpenBucket[Owner](ctx, js, key, store.BucketConfig{Name: "kedge-owners"}); err != nil {
+		return nil, err
+	}
+	if p.Ledger, err = store.OpenLedger(ctx, js, key, "kedge-ledger"); err != nil {
 		return nil, err
 	}
 	if p.leases, err = store.OpenBucket[lease.Table](ctx, js, key, store.BucketConfig{Name: "kedge-leases"}); err != nil {

@@ -201,14 +201,5 @@ func (r *receiver) objectsNamedBy(event executors.AuditEvent) []store.Key {
 	if !event.Read || strings.Contains(event.Agent, own) {
 		return nil
 	}
-	var named []store.Key
-	seen := map[store.Key]bool{}
-	for _, mention := range event.Resources {
-		for _, entry := range r.role.Index.KnownAs(store.Alias(r.provider.Name, mention.Resource, mention.Name)) {
-			if !seen[entry.Key] && entry.Scope.Near(event.Account, event.Region) {
-				named, seen[entry.Key] = append(named, entry.Key), true
-			}
-		}
-	}
-	return named
+	return cloud.Named(r.role.Index, r.provider.Name, event)
 }
