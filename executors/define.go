@@ -48,6 +48,12 @@ func erasePure[C, T any](kind *Kind, d Definition[C, T]) {
 			return d.Secrets(typed)
 		}
 	}
+	if d.Inputs != nil {
+		kind.Inputs = func(fields Fields) []Input {
+			typed, _ := fromFields[T](fields)
+			return d.Inputs(typed)
+		}
+	}
 	if p := d.Password; p != nil {
 		kind.Password = &Password[Fields]{
 			Field: p.Field, Alternative: p.Alternative, ConnectionKeys: p.ConnectionKeys,
@@ -154,6 +160,7 @@ func withTypes[T any](r Resource[Fields], have Fields, call func(Resource[T], T)
 func typedResource[T any](r Resource[Fields]) (Resource[T], error) {
 	want, err := fromFields[T](r.Want)
 	typed := Resource[T]{Name: r.Name, ID: r.ID, Owner: r.Owner, Intent: r.Intent, Want: want, Fresh: r.Fresh, Password: r.Password, Secrets: r.Secrets, Await: r.Await}
+	typed.Namespace, typed.Inputs = r.Namespace, r.Inputs
 	if r.Last != nil {
 		if last, err := fromFields[T](*r.Last); err == nil {
 			typed.Last = &last

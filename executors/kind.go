@@ -73,6 +73,8 @@ type Definition[C, T any] struct {
 	// Secrets returns the values that the calls need in Resource.Secrets. The resource waits while one
 	// is missing, and is read again when one changes. It is pure, and may be nil.
 	Secrets func(want T) []schemas.SecretKeyRef
+	// Inputs is Secrets for any stored object or field. Those objects, bar Secrets, are deleted after the resource.
+	Inputs func(want T) []Input
 
 	// ID returns the id that Create would give the resource, for kinds where the caller picks it.
 	// It is pure. Exactly one of ID and Find is set.
@@ -140,6 +142,8 @@ type Password[T any] struct {
 type Resource[T any] struct {
 	// Name is the object's name: the default for a name in the cloud.
 	Name string
+	// Namespace is the object's, if it has one.
+	Namespace string `json:",omitempty"`
 	// ID is an Observation's ID, the result of Definition.ID or Create, or the external name
 	// exactly as a user gave it. It is empty for a resource whose id the cloud has yet to pick.
 	ID string
@@ -158,6 +162,8 @@ type Resource[T any] struct {
 	Password string
 	// Secrets holds what Definition.Secrets asked for. List gets none, nor does any call of a deletion.
 	Secrets map[schemas.SecretKeyRef]string `json:"-"`
+	// Inputs holds what Definition.Inputs asked for, which must not be changed. It is nil where Secrets is.
+	Inputs map[Input]any `json:"-"`
 	// Await is how a mutation says that the cloud goes on with it in the background. The operation
 	// is stored, and the resource is left alone until Poll finds it done. A call may start only one,
 	// and Update must send a changed password in it. It is nil in reads.
@@ -208,4 +214,6 @@ type Comparison struct {
 	Fields []string
 	// Immutable are those of them that could change only if the resource were replaced.
 	Immutable []string
+	// Differences are further ones, for a kind that knows better than State shows what they are and who made them.
+	Differences []Difference
 }

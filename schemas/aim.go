@@ -175,6 +175,9 @@ func guessField(path string, kinds []*Kind) string {
 	spellings := map[string]string{}
 	for _, kind := range kinds {
 		paths = append(paths, driftPaths("", kind.Fields)...)
+		if field := kind.Field(top); field != nil && field.Type == Any {
+			return path
+		}
 		maps.Copy(spellings, kind.Spellings)
 		if key != "" && kind.Field("tags") != nil && shape.Nearest(top, []string{"tags"}) != "" {
 			paths = append(paths, "tags."+key)

@@ -78,7 +78,9 @@ func respellLists(fields []Field, values map[string]any, version string) {
 // Parameters returns a deep copy of spec.forProvider as Fields describes it: under the usual
 // names, and with no object spelled as a list of one. It is never nil.
 func (k *Kind) Parameters(o *unstructured.Unstructured) map[string]any {
-	return k.parametersIn(o, "forProvider")
+	parameters := k.parametersIn(o, "forProvider")
+	k.liftBeside(o, parameters)
+	return parameters
 }
 
 func (k *Kind) parametersIn(o *object.Object, section string) map[string]any {

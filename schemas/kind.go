@@ -48,6 +48,10 @@ type Kind struct {
 	// TagsAt is where manifests have the field that Fields calls tags, if not there: "labels", or
 	// "settings.userLabels". Drift records and policies say tags all the same.
 	TagsAt string `json:"tagsAt,omitempty"`
+	// Beside names the top-level Fields that manifests have in spec, beside forProvider.
+	Beside []string `json:"beside,omitempty"`
+	// ManifestAt names the top-level field that holds a whole Kubernetes object, if one does.
+	ManifestAt string `json:"manifestAt,omitempty"`
 	// Spellings maps other names that people use for a top-level field to its usual name.
 	// They work, with a warning.
 	Spellings map[string]string `json:"spellings,omitempty"`

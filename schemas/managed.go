@@ -8,19 +8,19 @@ import (
 )
 
 func (k *Kind) managedSpec(version string) shape.Schema {
-	initial := k.topLevelFields(version)
+	initial := k.parameterFields(version)
 	if _, regional := initial["region"]; regional {
 		initial["region"] = shape.Refused("says where the resource is for its whole life; move it to spec.forProvider")
 	}
-	return shape.Object(shape.Fields{
-		"forProvider":                shape.Object(k.topLevelFields(version)),
+	return shape.Object(k.withBeside(version, shape.Fields{
+		"forProvider":                shape.Object(k.parameterFields(version)),
 		"providerConfigRef":          providerConfigRef(),
 		"deletionPolicy":             shape.Enum("Delete", "Orphan"),
 		"managementPolicies":         shape.List(shape.Enum("Observe", "Create", "Update", "Delete", "LateInitialize", "*")),
 		"writeConnectionSecretToRef": secretTarget(),
 		"initProvider":               shape.Object(initial),
 		"publishConnectionDetailsTo": publishConnectionDetailsTo(),
-	})
+	}))
 }
 
 func (k *Kind) configSpec(version string) shape.Schema {
@@ -40,6 +40,7 @@ func (k *Kind) checkManaged(o *object.Object, found *findings) {
 	k.checkFields(o, forProvider, object.Map(o, "spec", "forProvider"), found)
 	k.checkFields(o, specPath.Child("initProvider"), object.Map(o, "spec", "initProvider"), found)
 	k.checkConnectionSecret(o, found)
+	k.checkBeside(o, found)
 
 	policies, limited := object.Value(o, "spec", "managementPolicies").([]any)
 	allows := func(action any) bool {

@@ -15,7 +15,7 @@ func (f Facts) Drift(last executors.Fields, differences []drift.Change) []drift.
 		return nil
 	}
 	behind := drift.Behind(differences, drift.Moved(f.Kind.Schema.Fields, last, f.Found.State), f.Want)
-	if len(f.State.Write.Fields) == 0 {
+	if behind = f.withExplained(behind, differences); len(f.State.Write.Fields) == 0 {
 		return behind
 	}
 	// Our own write is still landing, and may move undeclared fields as it does.

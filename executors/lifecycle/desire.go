@@ -121,7 +121,7 @@ func (f Facts) compare() []drift.Change {
 		f.Kind.Normalize(&want, &have)
 		return drift.Diff(f.Kind.Schema.Fields, want, have)
 	}
-	var changes []drift.Change
+	changes := f.explainedChanges()
 	for _, field := range own.Fields {
 		changes = append(changes, drift.Change{Field: field, Declared: valueAt(want, field), Actual: valueAt(have, field), Immutable: slices.Contains(own.Immutable, field)})
 	}

@@ -122,6 +122,9 @@ func (f Facts) standing(difference drift.Change) (Standing, bool) {
 
 // edited reports whether the spec asked for a change of the field before anyone else moved it.
 func (f Facts) edited(field string, last executors.Fields) bool {
+	if own, known := f.explanation(field); known {
+		return own.Edited
+	}
 	f.Found = &executors.Observation[executors.Fields]{State: last}
 	return slices.ContainsFunc(f.Differences(), func(earlier drift.Change) bool {
 		_, stands := f.standing(earlier)

@@ -38,6 +38,13 @@ func Value(field string, value any) any {
 		if name, named := value["name"].(string); named && value["value"] != nil {
 			members["value"] = Value(name, value["value"])
 		}
+		if value["kind"] == "Secret" {
+			for _, section := range []string{"data", "stringData"} {
+				if value[section] != nil {
+					members[section] = Hidden
+				}
+			}
+		}
 		return members
 	}
 	return value

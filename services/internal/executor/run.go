@@ -44,6 +44,7 @@ type run struct {
 	deleting  bool
 	password  string
 	secrets   map[schemas.SecretKeyRef]string
+	borrowed  borrowed
 	// partsNow stands for the objects that declare parts of the resource.
 	partsNow string
 	// caveat is shown if nothing worse happens. It does not hold up the work.
@@ -161,7 +162,7 @@ func (r *run) inputs(config store.Key) string {
 	if len(r.secrets) > 0 {
 		inputs = append(inputs, r.secretsDigest())
 	}
-	return digest.Of(inputs...)
+	return digest.Of(append(inputs, r.borrowed.inOrder...)...)
 }
 
 // attempt stands for all that decides how a try at the cloud would go.
@@ -188,6 +189,9 @@ func (r *run) gather(ctx context.Context) error {
 		return err
 	}
 	if err := r.readSecrets(ctx); err != nil {
+		return err
+	}
+	if err := r.readInputs(ctx); err != nil {
 		return err
 	}
 	return r.readPassword(ctx)

@@ -39,7 +39,7 @@ func (r *run) readSecrets(ctx context.Context) error {
 // Resource is the subject's, with the values of its Secrets.
 func (r *run) Resource() executors.Resource[executors.Fields] {
 	resource := r.Subject.Resource()
-	resource.Secrets = r.secrets
+	resource.Secrets, resource.Inputs = r.secrets, r.borrowed.values
 	return resource
 }
 
@@ -55,7 +55,7 @@ func (r *run) secretsDigest() string {
 
 // redacted returns a failed call's error without any secret that the call was given.
 func (r *run) redacted(err error) *executors.Error {
-	redactor := r.session.Redactor.With(r.password, r.State.Generated)
+	redactor := r.session.Redactor.With(r.password, r.State.Generated).With(r.borrowed.secret...)
 	for _, value := range r.secrets {
 		redactor = redactor.With(value).WithCredentials(value)
 	}

@@ -22,7 +22,7 @@ func (r *run) link() {
 	if r.client == nil {
 		return
 	}
-	uses := r.session.Sources.Keys()
+	uses := append(r.session.Sources.Keys(), r.inputKeys()...)
 	for _, link := range r.State.Links {
 		for _, target := range link {
 			uses = append(uses, target.Key)

@@ -15,6 +15,7 @@ import (
 	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/schemas"
 )
 
 // State is what the executor keeps with a managed resource.
@@ -144,14 +145,7 @@ func (s *Subject) Policies() lifecycle.Policies { return PoliciesOf(s.Record.Obj
 
 // PoliciesOf returns what a managed resource's spec allows.
 func PoliciesOf(o *object.Object) lifecycle.Policies {
-	var management []string
-	if listed, present := object.Value(o, "spec", "managementPolicies").([]any); present {
-		management = make([]string, len(listed))
-		for i, policy := range listed {
-			management[i], _ = policy.(string)
-		}
-	}
-	return lifecycle.ParsePolicies(management, object.String(o, "spec", "deletionPolicy"))
+	return lifecycle.ParsePolicies(schemas.ManagementPolicies(o), object.String(o, "spec", "deletionPolicy"))
 }
 
 // Observed returns the latest stored observation, or nil.
@@ -162,7 +156,7 @@ func (s *Subject) Observed() executors.Fields {
 // Resource returns the resource as its kind's calls see it, bar the password.
 func (s *Subject) Resource() executors.Resource[executors.Fields] {
 	resource := executors.Resource[executors.Fields]{
-		Name: s.Record.Key.Name, ID: cmp.Or(s.State.ID, s.State.Named), Owner: s.Owner, Intent: s.State.Intent.Token,
+		Name: s.Record.Key.Name, Namespace: s.Record.Key.Namespace, ID: cmp.Or(s.State.ID, s.State.Named), Owner: s.Owner, Intent: s.State.Intent.Token,
 		Want: lifecycle.Desire(s.Kind, s.Declared(), s.State.State, s.Owner), Fresh: s.State.Fresh,
 	}
 	for _, field := range s.State.Parted {
