@@ -71,7 +71,8 @@ type Definition[C, T any] struct {
 	// Password is set on kinds that have a password which the cloud never returns.
 	Password *Password[T]
 	// Secrets returns the values that the calls need in Resource.Secrets. The resource waits while one
-	// is missing, and is read again when one changes. It is pure, and may be nil.
+	// is missing, and is read again when one changes. An empty Key asks for the whole Secret, as a JSON
+	// object. It is pure, and may be nil.
 	Secrets func(want T) []schemas.SecretKeyRef
 	// Inputs is Secrets for any stored object or field. Those objects, bar Secrets, are deleted after the resource.
 	Inputs func(want T) []Input
@@ -156,6 +157,8 @@ type Resource[T any] struct {
 	Want T
 	// Fresh says that kedge has just made the resource, and that it has yet to be as declared.
 	Fresh bool `json:"-"`
+	// Deleting says that its object is being deleted, so that nothing in the spec should get in the way.
+	Deleting bool `json:"-"`
 	// Last is the latest stored observation, or nil.
 	Last *T
 	// Password is the value for Definition.Password, or empty.

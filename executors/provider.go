@@ -17,6 +17,8 @@ type Provider struct {
 	// Name is short and lower case, such as "aws".
 	Name  string
 	Kinds []Kind
+	// Bridge, if set, has further kinds.
+	Bridge Bridge
 	// Configs are its ProviderConfig kinds. The first is the one that an AuditFeed names.
 	Configs []schemas.Kind
 	// Packages are the names of the Crossplane packages that it stands in for, with no registry
@@ -87,6 +89,10 @@ type Session struct {
 	Client func(region string) any
 	// ClientIn is Client for a kind with an AccountField. It may be nil if there is none.
 	ClientIn func(account, region string) any
+	// Bridged is Client for the kinds of the provider's Bridge.
+	Bridged func(account, region string) any
+	// Terraform is set where the cloud's Terraform provider can act for the session.
+	Terraform *TerraformAccess
 	// OpenFeed opens the queue that an AuditFeed's FeedField describes.
 	OpenFeed func(spec json.RawMessage) (Feed, error)
 	// OpenSecretStore is set if the provider has a StoreType. It makes no call.
@@ -101,6 +107,8 @@ type Session struct {
 // session does not lead there.
 func (s *Session) ClientFor(kind *Kind, account, region string) any {
 	switch {
+	case kind.Schema.Bridged && (account == s.Account || kind.AccountField != ""):
+		return s.Bridged(account, region)
 	case account == s.Account:
 		return s.Client(region)
 	case kind.AccountField != "":
@@ -163,6 +171,9 @@ type AuditEvent struct {
 	// Read is false for a call that cannot have changed them, and Reason says why.
 	Read   bool   `json:"read"`
 	Reason string `json:"reason,omitempty"`
+	// Identifiers are the ids and names in a call that may have changed something. They wake the bridged
+	// resources that have one among their Aliases, in any letter case and whatever Read says.
+	Identifiers []string `json:"-"`
 }
 
 // Mention is a resource that an audit event names.

@@ -31,6 +31,9 @@ func (c *Catalog) AdmitChange(stored, o *unstructured.Unstructured) (warnings Pr
 	if err != nil {
 		return nil, err
 	}
+	if kind.Bridgeable && object.OptsIntoBridge(o) {
+		return NewCatalog(kind.optedIn()).AdmitChange(stored, o)
+	}
 	version := o.GroupVersionKind().Version
 	checker, err := c.entries[kind.GroupKind()].checkers[version]()
 	if err != nil {
@@ -60,7 +63,7 @@ func (c *Catalog) AdmitChange(stored, o *unstructured.Unstructured) (warnings Pr
 		}
 	}
 	for _, problem := range checker.CheckChange(old, o.Object) {
-		found.errors = append(found.errors, Problem(problem))
+		found.errors = append(found.errors, kind.suggestBridge(Problem(problem)))
 	}
 	kind.check(o, &found)
 	checkMetadata(kind, o, &found)

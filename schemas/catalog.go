@@ -102,7 +102,7 @@ func (c *Catalog) unknownKind(gv schema.GroupVersion, kind string) Problem {
 	unknown := fmt.Sprintf("unknown kind %.80q in %.120s", kind, gv)
 	advice := "if it is a claim or a composite, apply its CompositeResourceDefinition (XRD) first"
 	if vendor {
-		advice = "kedge does not support it yet"
+		advice = "kedge has no such kind"
 	}
 	if near := shape.Nearest(kind, inGroup); near != "" {
 		return Problem{"kind", fmt.Sprintf("%s; did you mean %s?", unknown, near)}

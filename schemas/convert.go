@@ -59,11 +59,14 @@ func respellLists(fields []Field, values map[string]any, version string) {
 		for _, inner := range objectsIn(nil, value) {
 			respellLists(field.Fields, inner, version)
 		}
+		items, isList := value.([]any)
+		_, isObject := value.(map[string]any)
+		if field.Lone && isObject {
+			values[field.Name] = []any{value}
+		}
 		if field.List || len(field.ListIn) == 0 {
 			continue
 		}
-		items, isList := value.([]any)
-		_, isObject := value.(map[string]any)
 		switch wantList := slices.Contains(field.ListIn, version); {
 		case wantList && isObject:
 			values[field.Name] = []any{value}

@@ -57,6 +57,8 @@ type Field struct {
 	// Parent fields name what the resource lives in. Resources with one parent share a shard.
 	Parent bool `json:"parent,omitempty"`
 
+	// Lone lists of Objects may be written as their one item.
+	Lone bool `json:"lone,omitempty"`
 	// ListIn names the versions that spell this Object as a list of one.
 	ListIn    []string   `json:"listIn,omitempty"`
 	Reference *Reference `json:"reference,omitempty"`

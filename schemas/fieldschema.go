@@ -16,7 +16,7 @@ func (k *Kind) topLevelFields(version string) shape.Fields {
 	}
 	for _, name := range k.Unsupported {
 		if _, known := fields[name]; !known {
-			fields[name] = notYet(name)
+			fields[name] = k.unsupportedSchema(name)
 		}
 	}
 	return fields

@@ -58,6 +58,12 @@ type Kind struct {
 	// Unsupported lists top-level fields that the kind has elsewhere and kedge cannot honour.
 	Unsupported []string `json:"unsupported,omitempty"`
 
+	// Bridged kinds are served by a Terraform provider. A Bridgeable one is native, and has a bridged
+	// twin that an object can opt into.
+	Bridged    bool `json:"bridged,omitempty"`
+	Bridgeable bool `json:"bridgeable,omitempty"`
+	// Open says that Fields are not known yet. Any are admitted, for the executor to check.
+	Open bool `json:"open,omitempty"`
 	// Definition is set on Claim and Composite kinds.
 	Definition *Definition `json:"definition,omitempty"`
 }

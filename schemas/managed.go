@@ -13,12 +13,12 @@ func (k *Kind) managedSpec(version string) shape.Schema {
 		initial["region"] = shape.Refused("says where the resource is for its whole life; move it to spec.forProvider")
 	}
 	return shape.Object(k.withBeside(version, shape.Fields{
-		"forProvider":                shape.Object(k.parameterFields(version)),
+		"forProvider":                k.parametersSchema(k.parameterFields(version)),
 		"providerConfigRef":          providerConfigRef(),
 		"deletionPolicy":             shape.Enum("Delete", "Orphan"),
 		"managementPolicies":         shape.List(shape.Enum("Observe", "Create", "Update", "Delete", "LateInitialize", "*")),
 		"writeConnectionSecretToRef": secretTarget(),
-		"initProvider":               shape.Object(initial),
+		"initProvider":               k.parametersSchema(initial),
 		"publishConnectionDetailsTo": publishConnectionDetailsTo(),
 	}))
 }

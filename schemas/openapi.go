@@ -44,7 +44,7 @@ func (k *Kind) openAPI(version string, adapt func(shape.Schema) shape.Schema) ma
 func (k *Kind) statusSchema(version string) shape.Schema {
 	common := shape.Fields{"conditions": shape.List(shape.AnyObject), "observedGeneration": shape.Integer}
 	if k.Class == Managed {
-		common["atProvider"], common["connectionSecretRef"] = shape.Object(describeFields(reported(k.Written()), "")), secretTarget()
+		common["atProvider"], common["connectionSecretRef"] = k.parametersSchema(describeFields(reported(k.Written()), "")), secretTarget()
 		return shape.Object(common)
 	}
 	if k.Definition == nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/shape"
 	"github.com/kedge/kedge/services/internal/cloud"
 )
 
@@ -192,7 +193,7 @@ func (c Config) allowance() (cloud.Allowance, error) {
 		}
 		service, _, _ := strings.Cut(strings.ToLower(override.Calls), "/")
 		if known := c.cloudServices(); !slices.Contains(known, service) {
-			return allowance, fmt.Errorf("--rate-limit %q names no service that kedge calls; choose from %s", text, strings.Join(known, ", "))
+			return allowance, fmt.Errorf("--rate-limit %q names no service that kedge calls; did you mean %s?", text, cmp.Or(shape.Nearest(service, known), "*"))
 		}
 		allowance.Overrides = append(allowance.Overrides, override)
 	}
@@ -210,8 +211,16 @@ func (c Config) cloudServices() []string {
 	known := []string{"*"}
 	for _, provider := range c.Providers {
 		known = append(known, provider.Services...)
+		if provider.Bridge == nil {
+			continue
+		}
+		for _, kind := range provider.Bridge.Outlines() {
+			service, _, _ := strings.Cut(kind.Group, ".")
+			known = append(known, service)
+		}
 	}
-	return known
+	slices.Sort(known)
+	return slices.Compact(known)
 }
 
 func (c Config) runs(role Role) bool { return slices.Contains(c.Roles, role) }

@@ -29,7 +29,7 @@ var rooms = [][]string{
 	{"events", "internal/store", "internal/lease"},
 	{"schemas"},
 	{
-		"internal/argo", "internal/claim", "internal/credential", "internal/digest", "internal/fair", "internal/fieldpath", "internal/manifest", "internal/mask", "internal/multimap", "internal/object", "internal/pki",
+		"internal/argo", "internal/claim", "internal/credential", "internal/digest", "internal/fair", "internal/fieldpath", "internal/manifest", "internal/mask", "internal/mirror", "internal/multimap", "internal/object", "internal/pki",
 		"internal/preview", "internal/seal", "internal/shape", "internal/telemetry", "internal/terminal", "internal/upbound", "internal/xpkg",
 	},
 	{"examples"},

@@ -34,6 +34,8 @@ type connection struct {
 	base   sdk.Config
 	// defaultRegion may be empty. So is account, until STS has answered.
 	defaultRegion, account, partition string
+	// identity is the ProviderConfig and the secrets that it names.
+	identity string
 
 	clients      sync.Map // region → *client
 	zones        sync.Map // hosted zone id → *zoneFacts
@@ -83,7 +85,7 @@ func connect(ctx context.Context, config executors.Config) (*executors.Session, 
 		c.partition = parsed.Partition
 	}
 	return &executors.Session{
-		Account: c.account, Region: c.defaultRegion, OpenFeed: c.openFeed, Probe: c.probe, OpenSecretStore: c.openSecretStore,
+		Account: c.account, Region: c.defaultRegion, OpenFeed: c.openFeed, Probe: c.probe, OpenSecretStore: c.openSecretStore, Terraform: c.terraform(),
 		Client: func(region string) any { return c.client(region) },
 	}, nil
 }
@@ -114,6 +116,7 @@ func newConnection(ctx context.Context, config executors.Config) (*connection, e
 	if c.defaultRegion != "" && !regionName.MatchString(c.defaultRegion) {
 		return nil, invalidf("the default region, from spec.region, the Secret or the environment, is not a region's name")
 	}
+	c.identity = string(config.Spec) + stored.keys.AccessKeyID + stored.keys.SecretAccessKey + stored.keys.SessionToken
 	identity, err := c.identify(ctx, stored)
 	c.base.Credentials = ownIdentity{identity}
 	return c, err

@@ -161,6 +161,7 @@ func (c *connection) webIdentity(ctx context.Context, web *webIdentity) (sdk.Cre
 		if err != nil {
 			return nil, err
 		}
+		c.identity += string(token)
 		return c.assumeWithToken(web.RoleARN, web.RoleSessionName, storedToken(token)), nil
 	}
 	tokenFile := cmp.Or(web.TokenConfig.FS.Path, os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"))

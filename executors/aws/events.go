@@ -46,6 +46,8 @@ type trailRecord struct {
 	// Each operation gives these two a shape of its own.
 	Request  any `json:"requestParameters"`
 	Response any `json:"responseElements"`
+	// Resources are the ARNs that some services add.
+	Resources any `json:"resources"`
 }
 
 func decodeEvents(message []byte, types []resourceType) ([]executors.AuditEvent, error) {
@@ -91,6 +93,9 @@ func (r *trailRecord) event(types []resourceType) executors.AuditEvent {
 		Actor:     cmp.Or(r.Identity.ARN, r.Identity.InvokedBy, r.Identity.Principal),
 		Account:   cmp.Or(r.Account, r.Identity.Account),
 		Resources: r.mentions(types),
+	}
+	if r.ErrorCode == "" && !r.ReadOnly && !onlyReads(r.Operation) {
+		event.Identifiers = r.identifiers()
 	}
 	switch {
 	case r.ErrorCode != "":

@@ -111,7 +111,8 @@ func (r *auditRecord) event(types []resourceType) executors.AuditEvent {
 	data, who := r.Data.value, r.Identity.value
 	eventType := string(cmp.Or(r.EventType, r.Type))
 	authorization := cmp.Or(data.Authorization, r.Authorization, who.Authorization).value
-	at, rest, located := parseAddress(cmp.Or(data.ResourceURI, r.Subject, r.ResourceID, r.ResourceURI, authorization.Scope))
+	id := cmp.Or(data.ResourceURI, r.Subject, r.ResourceID, r.ResourceURI, authorization.Scope)
+	at, rest, located := parseAddress(id)
 	event := executors.AuditEvent{
 		ID:        cmp.Or(r.EventDataID, r.ID),
 		Actor:     cmp.Or(r.Caller, data.actor(), r.actor(), who.actor()),
@@ -127,7 +128,9 @@ func (r *auditRecord) event(types []resourceType) executors.AuditEvent {
 	}
 	outcome := string(cmp.Or(data.Status, r.Status, r.ResultType, r.EventName))
 	event.Reason = reasonNotToRead(event, strings.ToLower(outcome), strings.ToLower(eventType))
-	event.Read = event.Reason == ""
+	if event.Read = event.Reason == ""; event.Read || event.Reason == noKnownKind {
+		event.Identifiers = []string{strings.TrimSuffix(strings.ToLower(id), "/"+strings.ToLower(tagsExtension))}
+	}
 	return event
 }
 
@@ -168,6 +171,8 @@ func mentions(at address, types []resourceType) []executors.Mention {
 	return named(nearest)
 }
 
+const noKnownKind = "it names no resource of a kind that kedge manages"
+
 func reasonNotToRead(event executors.AuditEvent, outcome, eventType string) string {
 	steps := strings.Split(strings.ToLower(event.Operation), "/")
 	verb := steps[len(steps)-1]
@@ -187,7 +192,7 @@ func reasonNotToRead(event executors.AuditEvent, outcome, eventType string) stri
 	case starts(outcome, "start", "beginrequest"):
 		return "the call has only begun, and another event gives its outcome"
 	case len(event.Resources) == 0:
-		return "it names no resource of a kind that kedge manages"
+		return noKnownKind
 	}
 	return ""
 }

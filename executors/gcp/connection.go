@@ -26,6 +26,8 @@ type connection struct {
 	config executors.Config
 	spec   configSpec
 	tokens *tokenCache
+	// secret is the key or token that the ProviderConfig names, if it names one.
+	secret []byte
 	// projectNumbers holds the number of each project's id, once a bucket has shown it.
 	projectNumbers sync.Map
 
@@ -71,6 +73,7 @@ func connect(ctx context.Context, config executors.Config) (*executors.Session, 
 		Probe:    home.probe,
 
 		OpenSecretStore: home.openSecretStore,
+		Terraform:       home.terraform(),
 	}, nil
 }
 

@@ -80,7 +80,7 @@ func (c *client) identity(ctx context.Context) (*tokenCache, error) {
 	if err != nil {
 		return nil, err
 	}
-	if credentials.Source == sourceSecret {
+	if c.secret = content; credentials.Source == sourceSecret {
 		return c.keyIdentity("the Secret", content)
 	}
 	token := strings.TrimSpace(string(content))

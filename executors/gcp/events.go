@@ -87,8 +87,9 @@ func (e *logEntry) event(types []resourceType) executors.AuditEvent {
 	}
 	event.Time, _ = time.Parse(time.RFC3339, e.Timestamp)
 	method := strings.ToLower(payload.MethodName[strings.LastIndex(payload.MethodName, ".")+1:])
+	reads := isReadMethod(method) || slices.Contains([]string{"connect", "login", "query", "publish", "pull", "streamingpull", "acknowledge"}, method)
 	switch {
-	case isReadMethod(method) || slices.Contains([]string{"connect", "login", "query", "publish", "pull", "streamingpull", "acknowledge"}, method):
+	case reads:
 		event.Reason = "the call changes no setting"
 	case strings.Contains(method, "iam"):
 		event.Reason = "no field holds the IAM policy"
@@ -99,6 +100,11 @@ func (e *logEntry) event(types []resourceType) executors.AuditEvent {
 		event.Reason = "it names no resource of a known kind"
 	default:
 		event.Read = true
+	}
+	if !reads && payload.Status.Code == 0 && payload.ResourceName != "" {
+		// Terraform's ids name the project by its id, or leave it out.
+		within := withinProject(payload.ResourceName)
+		event.Identifiers = []string{payload.ResourceName, "projects/" + event.Account + "/" + within, within}
 	}
 	return event
 }

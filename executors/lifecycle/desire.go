@@ -24,7 +24,7 @@ func Desire(kind *executors.Kind, declared executors.Fields, state State, owner 
 	want = withWithdrawn(kind.Schema.Fields, want, "", state.DeclaredAttached)
 
 	creating := state.ID == "" && state.Intent.Token != ""
-	if field := kind.Schema.Field(drift.TagsField); field != nil && (state.Created || creating) {
+	if field := kind.Schema.Field(drift.TagsField); field != nil && !hasPlainTags(kind) && (state.Created || creating) {
 		tags := drift.Tags(declared)
 		tags[executors.OwnerTag] = owner
 		if creating && kind.Find != nil {
@@ -34,6 +34,9 @@ func Desire(kind *executors.Kind, declared executors.Fields, state State, owner 
 	}
 	return want
 }
+
+// hasPlainTags reports whether a field called tags is a field like any other, as some providers have it.
+func hasPlainTags(kind *executors.Kind) bool { return kind.Schema.Bridged && kind.Tag == nil }
 
 // withWithdrawn returns an object's members with an empty value for each of the attached fields,
 // named with dots, that it lacks. An object that is emptied whole needs none inside it.
@@ -97,7 +100,9 @@ func spellTags(field schemas.Field, tags map[string]string) any {
 
 // Declaring notes what a spec is about to put in the cloud, on top of what earlier ones did.
 func (s *State) Declaring(kind *executors.Kind, declared executors.Fields) {
-	s.DeclaredTags = sortedSet(slices.AppendSeq(slices.Clone(s.DeclaredTags), maps.Keys(drift.Tags(declared))))
+	if !hasPlainTags(kind) {
+		s.DeclaredTags = sortedSet(slices.AppendSeq(slices.Clone(s.DeclaredTags), maps.Keys(drift.Tags(declared))))
+	}
 	s.DeclaredAttached = sortedSet(slices.Concat(s.DeclaredAttached, attachedIn(kind.Schema.Fields, declared, "")))
 }
 
@@ -125,7 +130,7 @@ func (f Facts) compare() []drift.Change {
 	for _, field := range own.Fields {
 		changes = append(changes, drift.Change{Field: field, Declared: valueAt(want, field), Actual: valueAt(have, field), Immutable: slices.Contains(own.Immutable, field)})
 	}
-	if tags, declared := want[drift.TagsField]; declared {
+	if tags, declared := want[drift.TagsField]; declared && !hasPlainTags(f.Kind) {
 		changes = append(changes, drift.Diff(f.Kind.Schema.Fields, executors.Fields{drift.TagsField: tags}, have)...)
 	}
 	return changes

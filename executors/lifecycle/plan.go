@@ -110,6 +110,8 @@ func planAbsent(f Facts) Step {
 		return Step{Action: Doubt}
 	case f.State.Intent.Doubted && f.readsMayLag():
 		return Step{Action: Wait, Message: createInDoubt}
+	case InDoubt(f.Kind, f.State):
+		return Step{Action: Fail, Message: "a create was interrupted, and nothing shows whether it made the resource, so no second one is sent"}
 	case f.Deleting:
 		return Step{Action: Release}
 	}
@@ -117,6 +119,12 @@ func planAbsent(f Facts) Step {
 		return Step{Action: Fail, Message: obstacle}
 	}
 	return Step{Action: Create}
+}
+
+// InDoubt reports whether a create may have made a resource that a look would miss. A bridged kind
+// whose id the cloud picks can be found only by a tag, in an index that is neither complete nor current.
+func InDoubt(kind *executors.Kind, state State) bool {
+	return kind.Schema.Bridged && kind.Find != nil && state.ID == "" && state.Intent.Doubted && state.Intent.Token != ""
 }
 
 func (f Facts) createObstacle() string {

@@ -102,6 +102,12 @@ func (s *State) OperationFailed(action Action, now time.Time) {
 	}
 }
 
+// CreateUndone records that a create which was thought to be under way certainly made nothing.
+func (s *State) CreateUndone() {
+	s.ID, s.Created, s.Fresh = "", false, false
+	s.CreateRefused()
+}
+
 // Bind ties the object to a resource that a look found.
 func (s *State) Bind(id string, ours bool) {
 	s.Fresh = ours && s.Intent.Token != ""

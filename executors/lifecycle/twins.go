@@ -13,7 +13,7 @@ func Twins(kind *executors.Kind, policies Policies, state State, tagged []execut
 		madeByUs := state.Intent.Doubted && state.Intent.Token != "" && drift.Tags(twin.State)[executors.IntentTag] == state.Intent.Token
 		switch {
 		case twin.ID == state.ID:
-		case madeByUs && !kind.HoldsData && policies.Delete:
+		case madeByUs && !kind.HoldsData && !kind.Schema.Bridged && policies.Delete:
 			remove = append(remove, twin)
 		default:
 			report = append(report, twin)

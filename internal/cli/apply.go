@@ -85,6 +85,9 @@ func (a *applier) applyAll(ctx context.Context, documents []manifest.Document) e
 		}
 		a.server.Resources = resources
 	}
+	if err := a.server.activate(ctx, kindsOf(rest)...); err != nil {
+		return err
+	}
 	// Credentials and Compositions go first, so that nothing is made from their old versions.
 	slices.SortStableFunc(rest, func(x, y manifest.Document) int {
 		return cmp.Compare(layerOf(a.server.Resources, x), layerOf(a.server.Resources, y))

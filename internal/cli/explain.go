@@ -34,6 +34,9 @@ func explainCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := server.activate(cmd.Context(), upboundKindsIn(args[0])...); err != nil {
+				return err
+			}
 			resource, path, err := splitFieldPath(server.Resources, args[0])
 			if err != nil {
 				return err

@@ -3,6 +3,7 @@ package cli
 import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/executors/terraform"
 	"github.com/kedge/kedge/internal/manifest"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
@@ -30,11 +31,16 @@ func objectsOfKind(documents []manifest.Document, kind schema.GroupKind) []*obje
 // compiledKinds returns the kinds that a server with every cloud would serve before any XRD.
 func compiledKinds() []schemas.Kind {
 	var kinds []schemas.Kind
+	host := terraform.NewHost(terraform.Options{})
 	for _, provider := range providers() {
+		provider = host.Extend(provider)
 		for _, kind := range provider.Kinds {
 			kinds = append(kinds, kind.Schema)
 		}
 		kinds = append(kinds, provider.Configs...)
+		if provider.Bridge != nil {
+			kinds = append(kinds, provider.Bridge.Outlines()...)
+		}
 	}
 	return kinds
 }

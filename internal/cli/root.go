@@ -47,6 +47,7 @@ func commands() []*cobra.Command {
 		releaseCommand(),
 		freshnessCommand(),
 		feedCommand(),
+		providerCommand(),
 		tokenCommand(),
 		auditCommand(),
 		keyCommand(),

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/aws"
+	"github.com/kedge/kedge/executors/terraform"
 	"github.com/kedge/kedge/services"
 )
 
@@ -80,6 +82,7 @@ func serveCommand() *cobra.Command {
 	flags.IntVar(&config.BrakeThreshold, "brake-threshold", services.DefaultBrakeThreshold, "how many resources may be deleted or re-created within --brake-window before an operator must release more; 0 turns the brake off")
 	flags.DurationVar(&config.BrakeWindow, "brake-window", services.DefaultBrakeWindow, "how long each of them counts")
 	flags.StringArrayVar(&config.FunctionCommands, "function-command", nil, "a local program that serves a composition function, as `NAME=COMMAND`; repeat it, or give one to a line")
+	addTerraformProvidersFlag(cmd)
 	flags.StringVar(&config.PackagesDir, "packages", "", "`folder` of .xpkg files that Configurations may name (default none)")
 	flags.StringSliceVar(&config.GitLocalRoots, "git-local-root", nil, "`folders` under which Applications may name local Git repositories (default none)")
 	flags.DurationVar(&config.GitPollInterval, "git-poll-interval", services.DefaultGitPollInterval, "how often each Application's repository is checked for a new commit")
@@ -107,15 +110,22 @@ func (f serveFlags) complete(cmd *cobra.Command, config *services.Config) (err e
 		config.Roles = append(config.Roles, services.Role(role))
 	}
 	known := providers()
+	host := terraform.NewHost(terraform.Options{Dir: terraformProvidersDir(cmd), CacheDir: filepath.Join(config.DataDir, "terraform-schemas")})
 	for _, cloud := range slices.Compact(slices.Sorted(slices.Values(f.clouds))) {
 		at := slices.IndexFunc(known, func(provider executors.Provider) bool { return provider.Name == cloud })
 		if at < 0 {
 			return usageError(cmd, "there is no cloud %q; this kedge has %s", cloud, cmd.Flag("clouds").DefValue)
 		}
-		config.Providers = append(config.Providers, known[at])
+		config.Providers = append(config.Providers, host.Extend(known[at]))
 	}
-	config.Log, err = f.logger(cmd)
-	return err
+	if config.Log, err = f.logger(cmd); err != nil || !slices.Contains(f.clouds, "terraform") && cmd.Flag("clouds").Changed {
+		return err
+	}
+	others, err := host.Others(cmd.Context())
+	if config.Providers = append(config.Providers, others...); err != nil {
+		config.Log.Error("not every Terraform provider can be used", "error", err)
+	}
+	return nil
 }
 
 func (f serveFlags) logger(cmd *cobra.Command) (*slog.Logger, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/lineage"
@@ -21,6 +22,8 @@ type remote struct {
 	*lineage.Server
 	// chosenNamespace is the -n flag, which may be empty.
 	chosenNamespace string
+	// unknown holds what the server has said of kinds that it could not activate.
+	unknown map[schema.GroupVersionKind]string
 }
 
 func addNamespaceFlag(cmd *cobra.Command) {
@@ -34,7 +37,7 @@ func connect(cmd *cobra.Command) (*remote, error) {
 	}
 	server, err := lineage.Connect(cmd.Context(), api)
 	namespace, _ := cmd.Flags().GetString("namespace") // not every command has the flag
-	return &remote{Server: server, chosenNamespace: namespace}, err
+	return &remote{Server: server, chosenNamespace: namespace, unknown: map[schema.GroupVersionKind]string{}}, err
 }
 
 func (r *remote) namespace() string { return cmp.Or(r.chosenNamespace, r.Namespace) }
@@ -43,7 +46,9 @@ func (r *remote) namespace() string { return cmp.Or(r.chosenNamespace, r.Namespa
 func (r *remote) refOf(document manifest.Document) (client.Ref, error) {
 	o := document.Object
 	resource, err := r.Resources.Find(o.GetAPIVersion(), o.GetKind())
-	if err != nil {
+	if why := r.unknown[o.GroupVersionKind()]; err != nil && why != "" {
+		return client.Ref{}, schemas.Problems{{Field: "kind", Message: why}}
+	} else if err != nil {
 		return client.Ref{}, err
 	}
 	var problems schemas.Problems

@@ -31,7 +31,7 @@ func (r *Server) Release(ctx context.Context, target client.Ref, recreate bool, 
 		if err := r.Annotate(ctx, n.Ref, object.ReleaseAnnotation, n.awaitedRelease()); err != nil {
 			return err
 		}
-		if n.vanished() {
+		if n.vanished() || n.inDoubt() {
 			say("%s may be made again", n.Ref)
 		} else {
 			say("%s: the loss of its data is acknowledged", n.Ref)
@@ -70,7 +70,9 @@ func planRelease(tree *Node, holds []placedHold, recreate bool) (plan releasePla
 			refusals = append(refusals, fmt.Errorf("%s is being deleted in the cloud, and without the hold an empty one may take its place; "+
 				"wait until it has gone, or add --recreate. Nothing was released", n.Ref))
 		case n.awaitedRelease() == "":
-		case !n.vanished():
+		case n.inDoubt() && !recreate:
+			plan.notes = append(plan.notes, fmt.Sprintf("%s may have been made by a create that was interrupted; if it was not, run `%s`", n.Ref, n.recreateCommand()))
+		case !n.vanished() && !n.inDoubt():
 			if len(holds) == 0 && !recreate {
 				plan.answer = append(plan.answer, n)
 			}
@@ -104,6 +106,10 @@ func (n *Node) awaitedRelease() string {
 
 func (n *Node) vanished() bool {
 	return object.FindCondition(n.Object, object.Ready).Reason == object.ReasonVanished
+}
+
+func (n *Node) inDoubt() bool {
+	return object.FindCondition(n.Object, object.Ready).Reason == object.ReasonInDoubt
 }
 
 // vanishing reports whether someone else's delete is under way, which takes a database minutes.

@@ -2,9 +2,10 @@ package admission
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -30,6 +31,10 @@ var (
 type Registration struct {
 	Kinds    []schemas.Kind `json:"kinds"`
 	Packages []string       `json:"packages"`
+	// BridgedGroups are those in which it has outlines.
+	BridgedGroups []string `json:"bridgedGroups,omitempty"`
+	// Asked is when a bridged kind was activated, until an executor has answered.
+	Asked time.Time `json:"asked,omitzero"`
 }
 
 // Register stores a provider's kinds, unless they are stored already.
@@ -39,19 +44,18 @@ func Register(ctx context.Context, objects *store.Objects, provider executors.Pr
 		registration.Kinds = append(registration.Kinds, kind.Schema)
 	}
 	registration.Kinds = append(registration.Kinds, provider.Configs...)
-	return store.Retry(ctx, func() error {
-		record, err := objects.Get(ctx, store.NewKey(RegistrationKind, "", provider.Name))
-		if err != nil {
+	if provider.Bridge != nil {
+		bridged := outlines{provider.Bridge.Outlines()}
+		if err := register(ctx, objects, outlinesKey(provider.Name), bridged); err != nil {
 			return err
 		}
-		record.Object = &object.Object{}
-		record.Object.SetGroupVersionKind(RegistrationKind.WithVersion("v1alpha1"))
-		record.Object.SetName(provider.Name)
-		if err := record.SetState(registration); err != nil {
-			return err
+		for _, kind := range bridged.Kinds {
+			registration.BridgedGroups = append(registration.BridgedGroups, kind.Group)
 		}
-		return objects.Put(ctx, record)
-	})
+		slices.Sort(registration.BridgedGroups)
+		registration.BridgedGroups = slices.Compact(registration.BridgedGroups)
+	}
+	return register(ctx, objects, store.NewKey(RegistrationKind, "", provider.Name), registration)
 }
 
 // Registry keeps a catalog of the kinds that executors have registered and XRDs define.
@@ -67,8 +71,9 @@ type Registry struct {
 }
 
 type kindSource struct {
-	revision uint64
-	kinds    []schemas.Kind
+	revision      uint64
+	kinds         []schemas.Kind
+	bridgedGroups []string
 }
 
 // NewRegistry returns a registry that follows the role's index.
@@ -115,7 +120,8 @@ func (r *Registry) CatalogWith(ctx context.Context, holds func(*schemas.Catalog)
 	return r.Catalog(ctx)
 }
 
-// Find returns an object's kind with the catalog that it is in. An unknown kind is schemas.Problems.
+// Find returns an object's kind with the catalog that it is in, activating a bridged one. An unknown
+// kind is schemas.Problems.
 func (r *Registry) Find(ctx context.Context, o *object.Object) (*schemas.Catalog, *schemas.Kind, error) {
 	catalog, err := r.CatalogWith(ctx, func(c *schemas.Catalog) bool {
 		_, err := c.Find(o.GetAPIVersion(), o.GetKind())
@@ -124,6 +130,26 @@ func (r *Registry) Find(ctx context.Context, o *object.Object) (*schemas.Catalog
 	if err != nil {
 		return nil, nil, err
 	}
+	name := o.GroupVersionKind().GroupKind()
+	if catalog.Kind(name) == nil {
+		if inGroup, err := r.activateFor(ctx, name); err != nil {
+			return nil, nil, err
+		} else if len(inGroup) > 0 {
+			_, unknown := schemas.NewCatalog(inGroup...).Find(o.GetAPIVersion(), o.GetKind())
+			return catalog, nil, unknown
+		}
+		if catalog, err = r.Catalog(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
+	if kind := catalog.Kind(name); kind != nil && kind.Open {
+		if err := r.awaitDescription(ctx, kind); err != nil {
+			return nil, nil, err
+		}
+		if catalog, err = r.Catalog(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
 	kind, err := catalog.Find(o.GetAPIVersion(), o.GetKind())
 	return catalog, kind, err
 }
@@ -131,6 +157,7 @@ func (r *Registry) Find(ctx context.Context, o *object.Object) (*schemas.Catalog
 func (r *Registry) rebuild(ctx context.Context) error {
 	sources := map[store.Key]kindSource{}
 	var kinds []schemas.Kind
+	rank := map[bool]int{true: 1}
 	for _, entry := range append(r.role.Index.OfKind(RegistrationKind, nil), r.role.Index.OfKind(XRDKind, nil)...) {
 		source := r.sources[entry.Key]
 		if source.revision < entry.Revision {
@@ -139,27 +166,27 @@ func (r *Registry) rebuild(ctx context.Context) error {
 				return err
 			}
 			source.revision = record.Revision
-			if source.kinds, err = kindsIn(record); err != nil {
+			found, err := kindsIn(record)
+			if source.kinds, source.bridgedGroups = found.Kinds, found.BridgedGroups; err != nil {
 				r.role.Log.Error("not serving its kinds", "object", entry.Key.String(), "error", err)
 			}
 		}
 		sources[entry.Key] = source
 		kinds = append(kinds, source.kinds...)
 	}
+	// A release may bring a native kind for one that has been bridged.
+	slices.SortStableFunc(kinds, func(a, b schemas.Kind) int { return rank[a.Bridged] - rank[b.Bridged] })
 	r.sources, r.catalog = sources, schemas.NewCatalog(kinds...)
 	return nil
 }
 
-func kindsIn(record *store.Record) ([]schemas.Kind, error) {
+func kindsIn(record *store.Record) (found Registration, err error) {
 	switch {
 	case record.Object == nil:
-		return nil, nil
 	case record.Key.GroupKind() == XRDKind:
-		return schemas.FromXRD(record.Object)
+		found.Kinds, err = schemas.FromXRD(record.Object)
+	default:
+		found, err = store.LoadState[Registration](record)
 	}
-	registration, err := store.LoadState[Registration](record)
-	if err != nil {
-		return nil, fmt.Errorf("decode registration: %w", err)
-	}
-	return registration.Kinds, nil
+	return found, err
 }

@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"context"
+	"strings"
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/store"
@@ -20,11 +21,21 @@ func (s *Sessions) changed(event executors.AuditEvent) {
 	}
 }
 
+// AnyKindAlias is the term under which an event's Identifiers find a bridged resource.
+func AnyKindAlias(cloud, name string) string { return store.Alias(cloud, "", strings.ToLower(name)) }
+
 // Named returns the objects whose resources an event may have changed.
 func Named(index *store.Index, cloud string, event executors.AuditEvent) (named []store.Key) {
-	seen := map[store.Key]bool{}
+	var aliases []string
 	for _, mention := range event.Resources {
-		for _, entry := range index.KnownAs(store.Alias(cloud, mention.Resource, mention.Name)) {
+		aliases = append(aliases, store.Alias(cloud, mention.Resource, mention.Name))
+	}
+	for _, identifier := range event.Identifiers {
+		aliases = append(aliases, AnyKindAlias(cloud, identifier))
+	}
+	seen := map[store.Key]bool{}
+	for _, alias := range aliases {
+		for _, entry := range index.KnownAs(alias) {
 			if !seen[entry.Key] && entry.Scope.Near(event.Account, event.Region) {
 				named, seen[entry.Key] = append(named, entry.Key), true
 			}

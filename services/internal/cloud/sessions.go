@@ -175,7 +175,7 @@ func (s *Sessions) connect(ctx context.Context, key store.Key, transport *transp
 				return nil, storeFault
 			}
 			session.Sources = session.Sources.with(secret)
-			value, err := connection.Value(secret, ref.Key)
+			value, err := connection.ValueOrAll(secret, ref.Key)
 			session.Redactor = session.Redactor.WithCredentials(string(value))
 			return value, err
 		},

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -49,6 +50,19 @@ func Value(secret *store.Record, key string) ([]byte, error) {
 		return nil, control.Waiting("%s to have a value for the key %q", secret.Key, key)
 	}
 	return value, nil
+}
+
+// ValueOrAll is Value, but for an empty key returns the whole Secret as a JSON object of texts.
+func ValueOrAll(secret *store.Record, key string) ([]byte, error) {
+	if key != "" || secret.Object == nil {
+		return Value(secret, key)
+	}
+	texts := map[string]string{}
+	for key := range object.Map(secret.Object, "data") {
+		value, _ := Value(secret, key) // an empty one is as good as any here
+		texts[key] = string(value)
+	}
+	return json.Marshal(texts)
 }
 
 // Publish writes an object's connection details to the target, and removes the Secret that they

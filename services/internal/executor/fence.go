@@ -32,8 +32,8 @@ func (r *run) checkFence(ctx context.Context) (err error) {
 		}
 	}
 	r.Literals(func(reference *schemas.Reference, value string) {
-		if target := r.kinds[reference.Target]; target != nil && err == nil {
-			err = r.checkNotAnothers(ctx, target.Schema.Resource, value)
+		if target := r.kinds.Resource(reference.Target); target != "" && err == nil {
+			err = r.checkNotAnothers(ctx, target, value)
 		}
 	})
 	return err

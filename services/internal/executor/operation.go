@@ -39,7 +39,11 @@ func (r *run) awaitOperation(ctx context.Context) error {
 		return nil
 	}
 	r.noteFailure(err)
-	r.State.OperationFailed(operation.Action, r.pass.Now())
+	if r.Kind.Schema.Bridged && operation.Action == lifecycle.Create && executors.AsError(err).Class != executors.Unknown {
+		r.State.CreateUndone()
+	} else {
+		r.State.OperationFailed(operation.Action, r.pass.Now())
+	}
 	if operation.Action == lifecycle.Update {
 		r.State.Password = operation.Password
 	}

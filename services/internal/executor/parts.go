@@ -43,7 +43,7 @@ func (r *run) checkWhole(ctx context.Context) error {
 	}
 	name, field := r.Kind.Part.Of(r.Declared())
 	for _, entry := range r.pass.Index.KnownAs(store.Alias(r.provider.Name, r.Kind.Part.Whole, name)) {
-		kind := r.kinds[entry.Key.GroupKind()]
+		kind := r.kinds.Native(entry.Key.GroupKind())
 		if kind == nil || !entry.Scope.Near(r.scope.Account, r.scope.Region) {
 			continue
 		}

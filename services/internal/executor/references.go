@@ -54,8 +54,8 @@ func (r *run) valueBeforeEdit(field string) any {
 
 func (r *run) resolve(ctx context.Context, ask managed.Ask) (managed.Link, error) {
 	reference := ask.Field.Reference
-	if r.kinds[reference.Target] == nil {
-		return nil, control.Stalled("%s.%s refers to a %s, a kind that kedge does not support yet; give the value itself in place of the reference", ask.Section(), ask.Field.Name, reference.Target)
+	if !r.kinds.Has(reference.Target) {
+		return nil, control.Stalled("%s.%s refers to a %s, a kind that this provider does not have; give the value itself in place of the reference", ask.Section(), ask.Field.Name, reference.Target)
 	}
 	var inUse managed.Link
 	if r.State.Bound() {
@@ -141,6 +141,9 @@ func (r *run) valueOf(ctx context.Context, key store.Key, ask managed.Ask) (stri
 	value := state.ExternalName
 	if path := ask.Field.Reference.Value; path != "" {
 		value = object.String(record.Object, strings.Split("status."+path, ".")...)
+		if value == "" && path == "atProvider.id" {
+			value = state.ID
+		}
 	}
 	if !state.Usable() || value == "" || object.Deleting(record.Object) {
 		return "", control.Waiting("%s to be ready (for %s.%s)", key, ask.Section(), ask.Field.Name)

@@ -34,6 +34,8 @@ type run struct {
 	pass *control.Pass
 	hint hint
 	pace pace
+	// unavailable is why the bridge cannot serve the Kind, which then has no calls.
+	unavailable error
 	// stored is the state as the store last had it.
 	stored json.RawMessage
 
@@ -77,6 +79,7 @@ func (r *run) converge(ctx context.Context) error {
 	}
 	r.noteRequests()
 	r.restrain()
+	r.settleDoubt()
 	news := r.sortEvents()
 	switch {
 	case object.Paused(r.Record.Object):
@@ -88,6 +91,8 @@ func (r *run) converge(ctx context.Context) error {
 			return err
 		}
 		return r.release(ctx)
+	case r.unavailable != nil:
+		return r.awaitProvider()
 	}
 	if err := r.gather(ctx); err != nil {
 		return err
@@ -125,6 +130,9 @@ func (r *run) converge(ctx context.Context) error {
 		r.pace.withheld = nil
 	}
 	r.pace.swept = r.pace.swept || r.hint.swept
+	if err := r.checkFields(); err != nil {
+		return err
+	}
 	if err := r.enter(session, config); err != nil {
 		return err
 	}
@@ -158,6 +166,9 @@ func (r *run) inputs(config store.Key) string {
 	// It is left out where there is none, so that digests stored without it still hold.
 	if len(r.State.Parted) > 0 {
 		inputs = append(inputs, r.State.Parted)
+	}
+	if r.Kind.Schema.Bridged {
+		inputs = append(inputs, r.State.Intent.Token != "", "bridged")
 	}
 	if len(r.secrets) > 0 {
 		inputs = append(inputs, r.secretsDigest())

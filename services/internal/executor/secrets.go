@@ -27,7 +27,7 @@ func (r *run) readSecrets(ctx context.Context) error {
 		if fence := r.fence(); !fence.Admits(source) {
 			return fence.Refusal(source)
 		}
-		value, err := connection.Value(secret, ref.Key)
+		value, err := connection.ValueOrAll(secret, ref.Key)
 		if err != nil {
 			return err
 		}
@@ -39,7 +39,7 @@ func (r *run) readSecrets(ctx context.Context) error {
 // Resource is the subject's, with the values of its Secrets.
 func (r *run) Resource() executors.Resource[executors.Fields] {
 	resource := r.Subject.Resource()
-	resource.Secrets, resource.Inputs = r.secrets, r.borrowed.values
+	resource.Secrets, resource.Inputs, resource.Deleting = r.secrets, r.borrowed.values, r.deleting
 	return resource
 }
 

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/store"
@@ -38,7 +36,9 @@ type Service struct {
 	role     *platform.Role
 	provider executors.Provider
 	options  Options
-	kinds    map[schema.GroupKind]*executors.Kind
+	kinds    managed.Kinds
+	// catalogs holds a *schemas.Catalog for each bridged *executors.Kind.
+	catalogs sync.Map
 	// partedFields is keyed by a kind's Resource.
 	partedFields map[string][]string
 	sessions     *cloud.Sessions
@@ -61,18 +61,18 @@ func New(ctx context.Context, role *platform.Role, provider executors.Provider, 
 		return nil, err
 	}
 	s := &Service{
-		role: role, provider: provider, options: options, kinds: managed.Kinds(provider), partedFields: partedFields(provider.Kinds),
+		role: role, provider: provider, options: options, kinds: managed.KindsOf(provider), partedFields: partedFields(provider.Kinds),
 		sessions: cloud.NewSessions(role, provider, options.Allowance), memory: newMemory(), driftPolicies: driftPolicies, holds: holds,
 	}
 	s.loop = control.NewLoop(role, control.Config{
 		Name: "reconcile", Workers: options.Workers, WorkersPerLane: max(minWorkersPerLane, options.Workers/minWorkersPerLane), Reconcile: s.reconcile,
 		Owns: func(entry store.Entry) bool {
-			return s.kinds[entry.Key.GroupKind()] != nil || entry.Key.GroupKind() == policy.HoldKind || s.isConfig(entry.Key)
+			return s.kinds.Has(entry.Key.GroupKind()) || admission.IsActivation(entry.Key, provider.Name) || entry.Key.GroupKind() == policy.HoldKind || s.isConfig(entry.Key)
 		},
 	})
 	role.Meters.ExpectDrift(provider.Name)
 	holds.OnChange(func(key store.Key) {
-		if s.kinds[key.GroupKind()] != nil {
+		if s.kinds.Has(key.GroupKind()) {
 			s.loop.Alert(key, "")
 		}
 	})
@@ -119,6 +119,9 @@ func (s *Service) reconcile(ctx context.Context, pass *control.Pass) error {
 	if pass.Key.GroupKind() == policy.HoldKind {
 		return expireHold(ctx, pass)
 	}
+	if pass.Key.GroupKind() == admission.RegistrationKind {
+		return s.describe(ctx, pass)
+	}
 	hint, pace := s.memory.take(pass.Key)
 	if s.isConfig(pass.Key) {
 		err := s.reportConfig(ctx, pass, hint)
@@ -146,7 +149,7 @@ func (r *run) execute(ctx context.Context) error {
 		r.pace = pace{}
 		return err
 	}
-	if r.Subject, err = managed.Load(r.kinds[r.pass.Key.GroupKind()], record, r.pass.Installation.ID); err != nil {
+	if err := r.load(ctx, record); err != nil {
 		return err
 	}
 	r.stored = record.State

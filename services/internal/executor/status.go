@@ -13,6 +13,7 @@ import (
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/admission"
+	"github.com/kedge/kedge/services/internal/cloud"
 	"github.com/kedge/kedge/services/internal/connection"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/managed"
@@ -31,7 +32,7 @@ var externalNamePath = []string{"metadata", "annotations", object.ExternalNameAn
 func (r *run) observe(found *observation, want executors.Fields) {
 	r.moved = r.moved || found.Phase != r.State.Phase || digest.Of(r.Observed()) != digest.Of(found.State)
 	r.State.Observe(found)
-	r.State.Vanished = managed.Vanishing{}
+	r.State.Vanished, r.State.Bridged = managed.Vanishing{}, r.Kind.Schema.Bridged
 	r.State.Wanted = slices.Sorted(maps.Keys(want))
 	r.Kind.Schema.SetObserved(r.Record.Object, found.State)
 	r.State.PartsRead = r.partsNow
@@ -41,7 +42,15 @@ func (r *run) observe(found *observation, want executors.Fields) {
 
 	arn, _ := found.State["arn"].(string)
 	var aliases []string
-	for _, name := range append([]string{found.ID, found.ExternalName, arn}, found.Aliases...) {
+	names := []string{found.ID, found.ExternalName, arn}
+	for _, alias := range found.Aliases {
+		if r.Kind.Schema.Bridged {
+			aliases = append(aliases, cloud.AnyKindAlias(r.provider.Name, alias))
+		} else {
+			names = append(names, alias)
+		}
+	}
+	for _, name := range names {
 		if name != "" {
 			aliases = append(aliases, store.Alias(r.provider.Name, r.Kind.Schema.Resource, name))
 		}
@@ -128,6 +137,8 @@ func (r *run) finish(ctx context.Context, result error) error {
 
 func (r *run) readiness() object.Condition {
 	switch {
+	case r.inDoubt():
+		return object.False(object.Ready, object.ReasonInDoubt, "")
 	case object.Deleting(r.Record.Object):
 		return object.False(object.Ready, object.ReasonDeleting, "")
 	case r.State.Usable():

@@ -77,7 +77,12 @@ func (r *run) plan(ctx context.Context, found *observation) (lifecycle.Facts, li
 		}
 		return facts, lifecycle.Plan(facts), nil
 	}
-	if err := r.noteDrift(ctx, facts.Notice(r.Observed(), r.State.Wanted)); err != nil {
+	last := r.Observed()
+	if r.State.Bridged != r.Kind.Schema.Bridged {
+		// The native kind's last read has fewer fields, and the rest have not therefore moved.
+		last = found.State
+	}
+	if err := r.noteDrift(ctx, facts.Notice(last, r.State.Wanted)); err != nil {
 		return facts, lifecycle.Step{}, err
 	}
 	facts.State.Standing = r.State.Standing
@@ -170,6 +175,9 @@ func (r *run) fail(ctx context.Context, step lifecycle.Step, found *observation)
 			return err
 		}
 	}
+	if r.inDoubt() {
+		step.Message += r.doubtAdvice()
+	}
 	if r.State.Write.Digest != "" && r.abandonReverts(step) {
 		return errLookAgain
 	}
@@ -236,6 +244,7 @@ func (r *run) create(ctx context.Context) error {
 	r.passwordAtCreation()
 	r.State.Intend(strings.ToLower(rand.Text()), id)
 	r.State.Declaring(r.Kind, r.Enforced())
+	r.State.Bridged = r.Kind.Schema.Bridged
 	r.markRepairSent()
 	if err := r.save(ctx); err != nil {
 		return err
@@ -321,7 +330,7 @@ func (r *run) update(ctx context.Context, resource executors.Resource[executors.
 	for _, change := range changes {
 		tag, isTag := change.Tag()
 		switch value, wanted := change.Declared.(string); {
-		case !isTag:
+		case !isTag || r.Kind.Tag == nil:
 			fields[change.TopField()] = true
 		case wanted:
 			set[tag] = value

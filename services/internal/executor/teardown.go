@@ -31,8 +31,8 @@ func (r *run) link() {
 	slices.SortFunc(uses, store.Key.Compare)
 	mentions := r.partMentions()
 	r.Literals(func(reference *schemas.Reference, value string) {
-		if target := r.kinds[reference.Target]; target != nil {
-			mentions = append(mentions, store.Alias(r.provider.Name, target.Schema.Resource, value))
+		if target := r.kinds.Resource(reference.Target); target != "" {
+			mentions = append(mentions, store.Alias(r.provider.Name, target, value))
 		}
 	})
 	slices.Sort(mentions)
@@ -121,6 +121,9 @@ func (r *run) release(ctx context.Context) error {
 		}
 	}
 	if err := r.disown(ctx); err != nil {
+		return err
+	}
+	if err := r.eraseLedger(ctx); err != nil {
 		return err
 	}
 	r.State.Unbind()

@@ -113,6 +113,9 @@ func (r *run) showLoss() {
 		awaiting = r.State.Vanished.Record
 	}
 	r.showWhile(object.DataLost, object.ReasonVanished, message)
+	if r.inDoubt() {
+		awaiting = r.State.Intent.Token
+	}
 	if delete(object.Map(r.Record.Object, "status"), object.AwaitingReleaseField); awaiting != "" {
 		object.Set(r.Record.Object, awaiting, "status", object.AwaitingReleaseField)
 	}

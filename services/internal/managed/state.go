@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/lifecycle"
@@ -24,6 +22,8 @@ type State struct {
 	// AtRest stands for the inputs that the resource was last found to match. While they stay the
 	// same, only a hint makes the executor call the cloud.
 	AtRest string `json:"atRest,omitempty"`
+	// Bridged says that the resource was made, or last read, by a Terraform provider.
+	Bridged bool `json:"bridged,omitempty"`
 	// Links holds what each reference resolved to, by the ID of its Ask.
 	Links map[string]Link `json:"links,omitempty"`
 	// Frozen holds each top-level field whose edit waits for a reference, as it was before.
@@ -114,15 +114,6 @@ type Vanishing struct {
 
 // Happened reports whether v is other than the zero value.
 func (v Vanishing) Happened() bool { return v.Record != "" }
-
-// Kinds indexes a provider's kinds.
-func Kinds(provider executors.Provider) map[schema.GroupKind]*executors.Kind {
-	kinds := map[schema.GroupKind]*executors.Kind{}
-	for i := range provider.Kinds {
-		kinds[provider.Kinds[i].Schema.GroupKind()] = &provider.Kinds[i]
-	}
-	return kinds
-}
 
 // Subject is one managed resource.
 type Subject struct {

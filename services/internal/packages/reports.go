@@ -36,7 +36,7 @@ func reportProvider(ctx context.Context, pass *control.Pass, provider *object.Ob
 			matched, _ := path.Match(pattern, name)
 			return matched
 		}) {
-			return builtIn("nothing is pulled: kedge serves its own kinds for this provider, which may be fewer, whatever the version"), nil
+			return builtIn("nothing is pulled: kedge serves the kinds of this provider itself, whatever the version"), nil
 		}
 	}
 	return neither("NotBuiltIn", name+" is not built into this kedge, which installs no providers"), nil
@@ -90,9 +90,4 @@ func (s *Service) probe(ctx context.Context, pass *control.Pass, function compos
 func reportRuntimeConfig(context.Context, *control.Pass, *object.Object) ([]object.Condition, error) {
 	return []object.Condition{object.False("Effective", "NoPods",
 		"kedge runs no pods, so nothing here applies, its environment and service account included; credentials come from a ProviderConfig")}, nil
-}
-
-func reportActivationPolicy(context.Context, *control.Pass, *object.Object) ([]object.Condition, error) {
-	const message = "every kind that kedge has is always active, and this adds none"
-	return []object.Condition{object.False("Effective", "AlwaysActive", message), holds(healthy, "AlwaysActive", message)}, nil
 }

@@ -57,7 +57,7 @@ func New(role *platform.Role, pool *functions.Pool, folder string) *Service {
 	}
 	s.reporters = map[schema.GroupKind]reporter{
 		admission.ProviderKind: reportProvider, admission.FunctionKind: s.reportFunction,
-		controllerConfigKind: reportRuntimeConfig, runtimeConfigKind: reportRuntimeConfig, activationPolicyKind: reportActivationPolicy,
+		controllerConfigKind: reportRuntimeConfig, runtimeConfigKind: reportRuntimeConfig, activationPolicyKind: s.activate,
 	}
 	s.loop = control.NewLoop(role, control.Config{
 		Name: "package", Workers: workers, WorkersPerLane: workersPerKind, Reconcile: s.reconcile,

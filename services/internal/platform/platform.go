@@ -2,6 +2,7 @@
 package platform
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"time"
@@ -143,6 +144,8 @@ type Role struct {
 	Log    *slog.Logger
 
 	gauges gauges
+	// live is the role that a draft was made from.
+	live *Role
 }
 
 // NewRole returns a role with leases of its own, which the caller runs.
@@ -155,8 +158,11 @@ func (p *Platform) NewRole(index *store.Index, name, replica string, log *slog.L
 func (r *Role) Draft() (*Role, *store.Draft) {
 	draft, platform := r.Index.Draft(), *r.Platform
 	platform.Objects = draft.Objects
-	return &Role{Platform: &platform, Index: draft.Index, Log: r.Log}, draft
+	return &Role{Platform: &platform, Index: draft.Index, Log: r.Log, live: r.Live()}, draft
 }
+
+// Live returns the role on the real store.
+func (r *Role) Live() *Role { return cmp.Or(r.live, r) }
 
 // Key returns the store's key, for a role's own files.
 func (p *Platform) Key() *seal.Key { return p.key }

@@ -28,6 +28,7 @@ type note struct {
 	Fingerprint string    `json:"fingerprint,omitempty"`
 	Resource    resource  `json:"resource,omitzero"`
 	DriftedAt   time.Time `json:"driftedAt,omitzero"`
+	Bridged     bool      `json:"bridged,omitempty"`
 	// Doubted says that a create was once interrupted, and Twins are the duplicates known so far.
 	Doubted bool     `json:"doubted,omitempty"`
 	Twins   []string `json:"twins,omitempty"`
@@ -76,7 +77,11 @@ func (s *Service) takeNote(ctx context.Context, in scope, key store.Key) (note, 
 	if record.Object == nil || record.Scope != in.Scope {
 		return taken, nil
 	}
-	subject, err := managed.Load(s.kinds[in.Kind], record, s.role.Installation.ID)
+	subject, err := managed.Load(nil, record, s.role.Installation.ID)
+	if err == nil {
+		taken.Bridged = subject.State.Bridged
+		subject.Kind, err = s.kinds.Get(ctx, in.Kind, taken.Bridged)
+	}
 	if state := subject.State; err == nil && state.Seen && (state.AtRest != "" || object.Holds(record.Object, object.Stalled)) {
 		taken.Fingerprint, taken.Resource = fingerprint(state.Phase, subject.Observed()), subject.Resource()
 		taken.Resource.Last = nil

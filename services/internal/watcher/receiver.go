@@ -198,8 +198,11 @@ func (r *receiver) objectsNamedBy(event executors.AuditEvent) []store.Key {
 	if r.provider.AgentMark != nil {
 		own = r.provider.AgentMark(own)
 	}
-	if !event.Read || strings.Contains(event.Agent, own) {
+	if strings.Contains(event.Agent, own) {
 		return nil
+	}
+	if !event.Read {
+		event.Resources = nil
 	}
 	return cloud.Named(r.role.Index, r.provider.Name, event)
 }

@@ -80,7 +80,7 @@ func (c *schedule) scopeOf(entry store.Entry) scope {
 
 // cover starts the timer of an object's scope, if it is not running.
 func (c *schedule) cover(ctx context.Context, entry store.Entry) {
-	if c.kinds[entry.Key.GroupKind()] == nil || entry.Scope.Account == "" {
+	if entry.Scope.Account == "" || !c.kinds.Has(entry.Key.GroupKind()) {
 		return
 	}
 	in := c.scopeOf(entry)

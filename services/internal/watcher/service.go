@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/services/internal/cloud"
@@ -36,7 +34,7 @@ type Service struct {
 	provider executors.Provider
 	options  Options
 	trust    drift.Trust
-	kinds    map[schema.GroupKind]*executors.Kind
+	kinds    managed.Kinds
 	sessions *cloud.Sessions
 	policies *policy.Set
 	notebook *notebook
@@ -51,7 +49,7 @@ type Service struct {
 // New returns a watcher that is already collecting work. Run must follow, to close its file.
 func New(ctx context.Context, role *platform.Role, provider executors.Provider, options Options) (s *Service, err error) {
 	s = &Service{
-		role: role, provider: provider, options: options, kinds: managed.Kinds(provider),
+		role: role, provider: provider, options: options, kinds: managed.KindsOf(provider),
 		trust:    drift.Trust{Patience: options.FeedPatience, Grudge: options.HealthySweepInterval},
 		sessions: cloud.NewSessions(role, provider, options.Allowance), evidenceChanged: make(chan struct{}, 1),
 	}

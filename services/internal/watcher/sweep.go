@@ -41,17 +41,29 @@ func (s *sweeper) sweep(ctx context.Context, members []store.Entry, resumed prog
 	notes = slices.DeleteFunc(notes, func(n note) bool { return resumed.done[n.name] })
 
 	var suspects []string
-	if len(notes) > 0 {
+	inBatches := len(resumed.done) > 0
+	// Some objects of a native kind may have opted into its bridged twin.
+	for _, bridged := range []bool{false, true} {
+		alike := slices.DeleteFunc(slices.Clone(notes), func(n note) bool { return n.Bridged != bridged })
+		if len(alike) == 0 {
+			continue
+		}
+		kind, unavailable := s.kinds.Get(ctx, s.in.Kind, bridged)
+		if unavailable != nil {
+			err = cmp.Or(err, unavailable)
+			continue
+		}
 		caller := cloud.Caller{Priority: drift.Background, Tenant: s.name, Tally: tally}
-		if s.kinds[s.in.Kind].Sensitive || s.in.MaxStaleness != 0 || began.Sub(notes[0].DriftedAt) < lately {
+		if kind.Sensitive || s.in.MaxStaleness != 0 || began.Sub(alike[0].DriftedAt) < lately {
 			caller.Priority = drift.Watchful
 		}
-		suspects, err = s.check(cloud.WithCaller(ctx, caller), notes, mark.Started)
+		more, failure := s.check(cloud.WithCaller(ctx, caller), kind, alike, mark.Started)
+		suspects, err, inBatches = append(suspects, more...), cmp.Or(err, failure), inBatches || kind.ListBatch > 0 && len(alike) > kind.ListBatch
 	}
 	if err == nil {
 		mark.Complete(suspects)
 	}
-	if size := s.kinds[s.in.Kind].ListBatch; ctx.Err() == nil && (len(resumed.done) > 0 || size > 0 && len(notes) > size) {
+	if ctx.Err() == nil && inBatches {
 		err = errors.Join(err, s.notebook.finish(s.name))
 	}
 	return err
@@ -59,7 +71,7 @@ func (s *sweeper) sweep(ctx context.Context, members []store.Entry, resumed prog
 
 // check lists the resources, and sends a hint for each that is not listed just as it was last
 // seen. A list miss proves nothing: the executor's own read decides.
-func (s *sweeper) check(ctx context.Context, notes []note, started time.Time) (suspects []string, err error) {
+func (s *sweeper) check(ctx context.Context, kind *executors.Kind, notes []note, started time.Time) (suspects []string, err error) {
 	ctx, work := telemetry.Begin(ctx)
 	s.hinted = 0
 	ctx, span := s.role.StartSpan(ctx, "sweep "+s.in.Kind.Kind, trace.WithAttributes(
@@ -74,7 +86,7 @@ func (s *sweeper) check(ctx context.Context, notes []note, started time.Time) (s
 	if err != nil {
 		return nil, err
 	}
-	if err = session.Err; err == nil && session.ClientFor(s.kinds[s.in.Kind], s.in.Account, s.in.Region) == nil {
+	if err = session.Err; err == nil && session.ClientFor(kind, s.in.Account, s.in.Region) == nil {
 		err = control.Stalled("%s now leads to account %s", s.in.Config, session.Account)
 	}
 	if err != nil {
@@ -85,10 +97,10 @@ func (s *sweeper) check(ctx context.Context, notes []note, started time.Time) (s
 		return nil, err
 	}
 
-	size := cmp.Or(s.kinds[s.in.Kind].ListBatch, len(notes))
+	size := cmp.Or(kind.ListBatch, len(notes))
 	for batch := range slices.Chunk(notes, size) {
 		// One batch that keeps failing must not blind the sweep to those after it.
-		unchanged, others, failure := s.checkBatch(ctx, session, batch)
+		unchanged, others, failure := s.checkBatch(ctx, session, kind, batch)
 		if suspects, err = append(suspects, others...), cmp.Or(err, failure); failure == nil && len(notes) > size {
 			// Failing to note this costs only a repeat, and only after an interruption.
 			_ = s.notebook.advance(s.name, started, unchanged)
@@ -97,8 +109,7 @@ func (s *sweeper) check(ctx context.Context, notes []note, started time.Time) (s
 	return suspects, err
 }
 
-func (s *sweeper) checkBatch(ctx context.Context, session *cloud.Session, batch []note) (unchanged, others []string, err error) {
-	kind := s.kinds[s.in.Kind]
+func (s *sweeper) checkBatch(ctx context.Context, session *cloud.Session, kind *executors.Kind, batch []note) (unchanged, others []string, err error) {
 	client := session.ClientFor(kind, s.in.Account, s.in.Region)
 	resources := make([]resource, len(batch))
 	for i, n := range batch {

@@ -108,6 +108,11 @@ func (s *Server) resolve(r *http.Request) (target, error) {
 	if err != nil {
 		return target{}, err
 	}
+	if kindAt(catalog, served, plural) == nil && r.Method != http.MethodGet {
+		if catalog, err = s.activateAt(r.Context(), served, plural); err != nil {
+			return target{}, err
+		}
+	}
 	kind := kindAt(catalog, served, plural)
 	if kind == nil || !kind.Namespaced && namespace != "" || kind.Namespaced && namespace == "" && name != "" {
 		return target{}, errNoRoute

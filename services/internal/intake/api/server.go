@@ -63,6 +63,7 @@ func New(role *platform.Role, entrance *gate.Gate, release string) *Server {
 		"POST " + selfReviewPath:                    s.reviewSelf,
 		"GET /status":                               s.serveStatus,
 		"GET /search":                               s.serveSearch,
+		"GET /kinds/{group}/{version}/{kind}":       s.serveKind,
 		"GET /explain/{kind}":                       s.serveExplanation,
 		"GET /detail/{kind}/{name}":                 s.serveDetail,
 		"GET /history/{kind}/{name}":                s.serveSpecHistory,

@@ -1,0 +1,92 @@
+package terraform
+
+import (
+	"os"
+	"slices"
+	"strings"
+)
+
+// importTemplates say how Terraform imports the types whose name is not enough. A variable is the
+// name, the place, or a field of the spec. Several of these take a create for an update, so without
+// a look first, a namesake would be taken over unasked.
+var importTemplates = map[string]string{
+	"aws_appautoscaling_policy":            "${serviceNamespace}/${resourceId}/${scalableDimension}/${name}",
+	"aws_autoscaling_lifecycle_hook":       "${autoscalingGroupName}/${name}",
+	"aws_autoscaling_policy":               "${autoscalingGroupName}/${name}",
+	"aws_autoscaling_schedule":             "${autoscalingGroupName}/${name}",
+	"aws_budgets_budget":                   "${account}:${name}",
+	"aws_cloudwatch_event_rule":            "${eventBusName}/${name}",
+	"aws_cloudwatch_log_metric_filter":     "${logGroupName}:${name}",
+	"aws_cognito_user":                     "${userPoolId}/${name}",
+	"aws_ecs_service":                      "${cluster}/${name}",
+	"aws_eks_addon":                        "${clusterName}:${addonName}",
+	"aws_eks_fargate_profile":              "${clusterName}:${name}",
+	"aws_eks_node_group":                   "${clusterName}:${name}",
+	"aws_glue_catalog_database":            "${account}:${name}",
+	"aws_glue_catalog_table":               "${account}:${databaseName}:${name}",
+	"aws_glue_connection":                  "${account}:${name}",
+	"aws_iam_policy":                       "arn:${partition}:iam::${account}:policy${path}${name}",
+	"aws_iam_role_policy":                  "${role}:${name}",
+	"aws_iam_saml_provider":                "arn:${partition}:iam::${account}:saml-provider/${name}",
+	"aws_kinesis_firehose_delivery_stream": "arn:${partition}:firehose:${region}:${account}:deliverystream/${name}",
+	"aws_kms_alias":                        "alias/${name}",
+	"aws_lambda_alias":                     "${functionName}/${name}",
+	"aws_sfn_activity":                     "arn:${partition}:states:${region}:${account}:activity:${name}",
+	"aws_sfn_state_machine":                "arn:${partition}:states:${region}:${account}:stateMachine:${name}",
+	"aws_sns_topic":                        "arn:${partition}:sns:${region}:${account}:${name}",
+}
+
+// templateDefaults are the provider's own for the fields that templates name.
+var templateDefaults = map[string]string{"eventBusName": "default", "path": "/"}
+
+// importIDs returns the ids to try for an external name, the likeliest first.
+func (v *visit) importIDs(name string) []string {
+	ids := []string{name}
+	if template := importTemplates[v.Name]; template != "" && !strings.HasPrefix(name, "arn:") {
+		variables := map[string]string{"name": name, "account": v.account, "region": v.region, "partition": partitionOf(v.region)}
+		ids = []string{os.Expand(template, func(variable string) string {
+			if declared, _ := v.resource.Want[variable].(string); variables[variable] == "" && declared != "" {
+				return declared
+			}
+			return variables[variable] + templateDefaults[variable]
+		})}
+		if strings.ContainsAny(name, "/:") {
+			ids = append(ids, name)
+		}
+	}
+	// A resource that opts into the bridge comes with what its native kind observed.
+	if last := v.resource.Last; last != nil {
+		for _, field := range []string{"id", "arn"} {
+			if id, _ := (*last)[field].(string); id != "" && !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+func partitionOf(region string) string {
+	switch {
+	case strings.HasPrefix(region, "cn-"):
+		return "aws-cn"
+	case strings.HasPrefix(region, "us-gov-"):
+		return "aws-us-gov"
+	}
+	return "aws"
+}
+
+// importIDsOfTagged returns the ids that an ARN's resource may be imported by.
+func importIDsOfTagged(id string) []string {
+	if !strings.HasPrefix(id, "arn:") {
+		return []string{id}
+	}
+	return []string{id[strings.LastIndexAny(id, "/:")+1:], id}
+}
+
+// cloudName returns the name argument for an external name.
+func (k *kind) cloudName(name string) string {
+	if k.Name == "aws_kms_alias" && !strings.HasPrefix(name, "alias/") {
+		return "alias/" + name
+	}
+	return name
+}
