@@ -27,6 +27,9 @@ type TerraformAccess struct {
 	// Tagged returns the ids of the resources, of any type, whose OwnerTag has that value. It may
 	// miss some, and may be nil.
 	Tagged func(ctx context.Context, region, service, owner string) ([]string, error)
+	// Named returns the ids of the resources, of any type, that have a name where a spec puts it. It is
+	// for a cloud whose provider imports nothing by name, and may be nil.
+	Named func(ctx context.Context, name string, want Fields) ([]string, error)
 	// TagKeys respells OwnerTag and IntentTag, if the cloud does not allow them as they are.
 	TagKeys map[string]string
 }

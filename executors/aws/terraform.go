@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -110,7 +111,9 @@ func (c *connection) tagged(ctx context.Context, region, service, owner string) 
 			return nil, err
 		}
 		for _, found := range page.ResourceTagMappingList {
-			arns = append(arns, value(found.ResourceARN))
+			if slices.ContainsFunc(found.Tags, func(tag taggingtypes.Tag) bool { return value(tag.Value) == owner }) {
+				arns = append(arns, value(found.ResourceARN))
+			}
 		}
 	}
 	return arns, nil

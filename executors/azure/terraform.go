@@ -14,7 +14,8 @@ import (
 
 func (c *client) terraform(who principal) *executors.TerraformAccess {
 	return &executors.TerraformAccess{
-		Launch: func(_, _ string) (executors.TerraformLaunch, error) { return c.launchTerraform(who) }, Tagged: c.taggedWith, TagKeys: respellings,
+		Launch: func(_, _ string) (executors.TerraformLaunch, error) { return c.launchTerraform(who) },
+		Tagged: c.taggedWith, Named: c.namedIn, TagKeys: respellings,
 		Request: func(subscription, _, service string, mutates bool) executors.Request {
 			call, method := executors.Request{Account: subscription, Service: service, Mutates: mutates}, http.MethodGet
 			if mutates {
@@ -48,8 +49,21 @@ func (c *client) launchTerraform(who principal) (executors.TerraformLaunch, erro
 	return launch, nil
 }
 
-func (c *client) taggedWith(ctx context.Context, _, _, owner string) (ids []string, err error) {
-	filter := fmt.Sprintf("tagName eq '%s' and tagValue eq '%s'", respellings[executors.OwnerTag], owner)
+func (c *client) taggedWith(ctx context.Context, _, _, owner string) ([]string, error) {
+	return c.idsWhere(ctx, fmt.Sprintf("tagName eq '%s' and tagValue eq '%s'", respellings[executors.OwnerTag], owner))
+}
+
+// namedIn finds only what is directly in a resource group.
+func (c *client) namedIn(ctx context.Context, name string, want executors.Fields) ([]string, error) {
+	group, _ := want["resourceGroupName"].(string)
+	if group == "" {
+		return nil, nil
+	}
+	quote := strings.NewReplacer("'", "''").Replace
+	return c.idsWhere(ctx, fmt.Sprintf("resourceGroup eq '%s' and name eq '%s'", quote(group), quote(name)))
+}
+
+func (c *client) idsWhere(ctx context.Context, filter string) (ids []string, err error) {
 	for pages := c.resources.NewListPager(&armresources.ClientListOptions{Filter: &filter}); pages.More(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {

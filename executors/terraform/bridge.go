@@ -40,9 +40,10 @@ type outline struct {
 	service  string
 	traits   traits
 	style    mapping.Style
-	// nameArgument takes the external name. With guessName, a required "name" does.
+	// nameArgument takes the external name. With defaultsName the cloud has an id of its own, but a
+	// required "name" is the object's unless it is declared.
 	nameArgument string
-	guessName    bool
+	defaultsName bool
 	global       bool
 }
 

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -57,7 +58,8 @@ func (u *upboundKinds) find(name schema.GroupKind) (outline, bool) {
 		return outline{}, false
 	}
 	found := outline{
-		typeName: kind.Type, service: kind.Service, traits: u.traits, nameArgument: kind.NameArgument, guessName: kind.SpecialName,
+		typeName: kind.Type, service: kind.Service, traits: u.traits,
+		nameArgument: cmp.Or(kind.NameArgument, specialNames[kind.Type]), defaultsName: kind.SpecialName,
 		global: !u.traits.regional || slices.Contains(u.traits.globalServices, kind.Service),
 		schema: schemas.Kind{
 			Group: name.Group, Kind: name.Kind, Plural: executors.Plural(name.Kind), Versions: slices.Clone(kind.Versions),

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/kedge/kedge/executors/terraform/internal/plugin"
@@ -37,6 +38,8 @@ type entry struct {
 
 	// stored is what the ledger had, whichever resource that was about.
 	stored []byte
+	// before is State, decoded, once a read has gone on from it.
+	before cty.Value
 }
 
 func (v *visit) place() string { return v.Name + " " + v.account + " " + v.region }

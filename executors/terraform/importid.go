@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -10,30 +11,43 @@ import (
 // name, the place, or a field of the spec. Several of these take a create for an update, so without
 // a look first, a namesake would be taken over unasked.
 var importTemplates = map[string]string{
-	"aws_appautoscaling_policy":            "${serviceNamespace}/${resourceId}/${scalableDimension}/${name}",
-	"aws_autoscaling_lifecycle_hook":       "${autoscalingGroupName}/${name}",
-	"aws_autoscaling_policy":               "${autoscalingGroupName}/${name}",
-	"aws_autoscaling_schedule":             "${autoscalingGroupName}/${name}",
-	"aws_budgets_budget":                   "${account}:${name}",
-	"aws_cloudwatch_event_rule":            "${eventBusName}/${name}",
-	"aws_cloudwatch_log_metric_filter":     "${logGroupName}:${name}",
-	"aws_cognito_user":                     "${userPoolId}/${name}",
-	"aws_ecs_service":                      "${cluster}/${name}",
-	"aws_eks_addon":                        "${clusterName}:${addonName}",
-	"aws_eks_fargate_profile":              "${clusterName}:${name}",
-	"aws_eks_node_group":                   "${clusterName}:${name}",
-	"aws_glue_catalog_database":            "${account}:${name}",
-	"aws_glue_catalog_table":               "${account}:${databaseName}:${name}",
-	"aws_glue_connection":                  "${account}:${name}",
-	"aws_iam_policy":                       "arn:${partition}:iam::${account}:policy${path}${name}",
-	"aws_iam_role_policy":                  "${role}:${name}",
-	"aws_iam_saml_provider":                "arn:${partition}:iam::${account}:saml-provider/${name}",
-	"aws_kinesis_firehose_delivery_stream": "arn:${partition}:firehose:${region}:${account}:deliverystream/${name}",
-	"aws_kms_alias":                        "alias/${name}",
-	"aws_lambda_alias":                     "${functionName}/${name}",
-	"aws_sfn_activity":                     "arn:${partition}:states:${region}:${account}:activity:${name}",
-	"aws_sfn_state_machine":                "arn:${partition}:states:${region}:${account}:stateMachine:${name}",
-	"aws_sns_topic":                        "arn:${partition}:sns:${region}:${account}:${name}",
+	"aws_accessanalyzer_archive_rule":   "${analyzerName}/${name}",
+	"aws_amplify_branch":                "${appId}/${name}",
+	"aws_apigatewayv2_stage":            "${apiId}/${name}",
+	"aws_appautoscaling_policy":         "${serviceNamespace}/${resourceId}/${scalableDimension}/${name}",
+	"aws_autoscaling_lifecycle_hook":    "${autoscalingGroupName}/${name}",
+	"aws_autoscaling_policy":            "${autoscalingGroupName}/${name}",
+	"aws_autoscaling_schedule":          "${autoscalingGroupName}/${name}",
+	"aws_batch_job_queue":               "arn:${partition}:batch:${region}:${account}:job-queue/${name}",
+	"aws_budgets_budget":                "${account}:${name}",
+	"aws_cloudwatch_event_rule":         "${eventBusName}/${name}",
+	"aws_cloudwatch_log_account_policy": "${name}:${policyType}",
+	"aws_cloudwatch_log_metric_filter":  "${logGroupName}:${name}",
+	"aws_codedeploy_deployment_group":   "${appName}:${name}",
+	"aws_cognito_user":                  "${userPoolId}/${name}",
+	"aws_ecs_service":                   "${cluster}/${name}",
+	"aws_eks_fargate_profile":           "${clusterName}:${name}",
+	"aws_eks_node_group":                "${clusterName}:${name}",
+	"aws_glue_catalog_database":         "${account}:${name}",
+	"aws_glue_catalog_table":            "${account}:${databaseName}:${name}",
+	"aws_glue_connection":               "${account}:${name}",
+	"aws_guardduty_filter":              "${detectorId}:${name}",
+	"aws_iam_policy":                    "arn:${partition}:iam::${account}:policy${path}${name}",
+	"aws_iam_role_policy":               "${role}:${name}",
+	"aws_iam_saml_provider":             "arn:${partition}:iam::${account}:saml-provider/${name}",
+	"aws_kms_alias":                     "alias/${name}",
+	"aws_lambda_alias":                  "${functionName}/${name}",
+	"aws_ses_event_destination":         "${configurationSetName}/${name}",
+	"aws_sfn_activity":                  "arn:${partition}:states:${region}:${account}:activity:${name}",
+	"aws_sfn_state_machine":             "arn:${partition}:states:${region}:${account}:stateMachine:${name}",
+	"aws_sns_platform_application":      "arn:${partition}:sns:${region}:${account}:app/${platform}/${name}",
+	"aws_transfer_user":                 "${serverId}/${name}",
+	"aws_sns_topic":                     "arn:${partition}:sns:${region}:${account}:${name}",
+}
+
+// specialNames are the name arguments of the kinds that Upbound gives a rule of their own.
+var specialNames = map[string]string{
+	"aws_cloudwatch_event_rule": "name", "aws_eks_fargate_profile": "fargate_profile_name", "aws_iam_policy": "name", "aws_kms_alias": "name", "aws_transfer_user": "user_name",
 }
 
 // templateDefaults are the provider's own for the fields that templates name.
@@ -45,12 +59,11 @@ func (v *visit) importIDs(name string) []string {
 	if template := importTemplates[v.Name]; template != "" && !strings.HasPrefix(name, "arn:") {
 		variables := map[string]string{"name": name, "account": v.account, "region": v.region, "partition": partitionOf(v.region)}
 		ids = []string{os.Expand(template, func(variable string) string {
-			if declared, _ := v.resource.Want[variable].(string); variables[variable] == "" && declared != "" {
-				return declared
-			}
-			return variables[variable] + templateDefaults[variable]
+			declared, _ := v.resource.Want[variable].(string)
+			return cmp.Or(variables[variable], declared, templateDefaults[variable])
 		})}
 		if strings.ContainsAny(name, "/:") {
+			// It may be the whole id already.
 			ids = append(ids, name)
 		}
 	}

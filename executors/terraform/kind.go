@@ -55,9 +55,11 @@ func newKind(outlined outline, resourceType plugin.Type, catalog *plugin.Catalog
 	if tags := k.Members.Named(k.traits.tags); tags != nil && tags.Optional && tags.Type.Equals(cty.Map(cty.String)) {
 		k.tags = tags
 	}
-	if name := k.Members.Named(cmp.Or(k.nameArgument, "name")); name != nil && name.Type == cty.String && (k.nameArgument != "" || k.guessName && name.Required) {
+	if name := k.Members.Named(k.nameArgument); name != nil && name.Type == cty.String {
 		k.name = name
 	}
+	label := k.Members.Named("name")
+	k.defaultsName = k.defaultsName && k.name == nil && label != nil && label.Required
 	if other := k.Members.Named(drift.TagsField); other != nil && k.tags != nil && other != k.tags {
 		other.Field, k.schema.Spellings = otherTags, map[string]string{drift.TagsField: otherTags}
 	}
@@ -110,6 +112,8 @@ func (k *kind) fields() []schemas.Field {
 		switch {
 		case member == k.name:
 			field.Required, field.Immutable, field.Reference = false, true, nil
+		case k.defaultsName && member.Name == "name":
+			field.Required = false
 		case field.Output || member.Sensitive || member == k.tags:
 		default:
 			field.GuardsDeletion = guards.MatchString(member.Name)

@@ -33,6 +33,9 @@ func (v *visit) spec(prior plugin.State) mapping.Spec {
 	if v.name != nil && !prior.Exists() {
 		fields[v.name.Field] = v.cloudName(r.ID)
 	}
+	if v.defaultsName && !prior.Exists() && fields["name"] == nil {
+		fields["name"] = r.Name
+	}
 	return mapping.Spec{Fields: fields, Secrets: r.Secrets, Prior: prior.Value}
 }
 
@@ -97,4 +100,25 @@ func (v *visit) forcedBy(plan plugin.Plan) (fields []string) {
 		}
 	}
 	return fields
+}
+
+// movedSecrets returns the fields in which a sensitive value differs between two states.
+func (v *visit) movedSecrets(before, after cty.Value) (fields []string) {
+	for i := range v.Members {
+		if one := v.Members[i : i+1]; before != cty.NilVal && !maps.Equal(one.Sensitive(before), one.Sensitive(after)) {
+			fields = append(fields, one[0].Declared())
+		}
+	}
+	return fields
+}
+
+// withMovedSecrets says which differences are someone's change of a sensitive value, and not what to.
+func (v *visit) withMovedSecrets(own *executors.Comparison, before, after cty.Value) *executors.Comparison {
+	for _, field := range v.movedSecrets(before, after) {
+		if at := slices.Index(own.Fields, field); at >= 0 {
+			own.Fields = slices.Delete(own.Fields, at, at+1)
+			own.Differences = append(own.Differences, executors.Difference{Field: field, Moved: true, Immutable: slices.Contains(own.Immutable, field)})
+		}
+	}
+	return own
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/sync/errgroup"
@@ -34,12 +35,20 @@ func (v *visit) current(ctx context.Context) (known entry, state plugin.State, e
 	}
 	if applies {
 		if state, err = v.stateIn(ctx, known); err == nil && state.Exists() {
+			known.before = state.Value
 			state, err = v.refresh(ctx, state)
 		}
 		return known, state, err
 	}
 	r := v.resource
-	state, err = v.importAny(ctx, v.importIDs(r.ID))
+	ids := v.importIDs(r.ID)
+	if v.name != nil && v.access.Named != nil && !strings.Contains(r.ID, "/") {
+		more, err := v.access.Named(ctx, r.ID, r.Want)
+		if ids = append(more, ids...); err != nil {
+			return known, state, err
+		}
+	}
+	state, err = v.importAny(ctx, ids)
 	switch _, unsure := errors.AsType[*cannotTell](err); {
 	case r.Last != nil && (unsure || err == nil && !state.Exists()):
 		// A miss by a guessed id must not pass for the resource's deletion.
@@ -61,7 +70,7 @@ func (v *visit) settle(ctx context.Context, known entry, state plugin.State) (*o
 	found := v.observe(known, state.Value)
 	plan, err := v.plan(ctx, state, nil)
 	if err == nil {
-		found.Compared = v.compare(plan)
+		found.Compared = v.withMovedSecrets(v.compare(plan), known.before, state.Value)
 	} else if !v.resource.Deleting {
 		return nil, err
 	}
@@ -81,7 +90,8 @@ func (v *visit) refresh(ctx context.Context, known plugin.State) (state plugin.S
 	return state, err
 }
 
-// list stores nothing. A resource that cannot be read is left out, so that its own pass says why.
+// list stores nothing. It leaves out a resource that cannot be read, or whose change no observation
+// would show, so that its own pass sees to it.
 func (k *kind) list(ctx context.Context, c any, resources []resource) ([]observation, error) {
 	found := make([]observation, len(resources))
 	reads, ctx := errgroup.WithContext(ctx)
@@ -91,7 +101,7 @@ func (k *kind) list(ctx context.Context, c any, resources []resource) ([]observa
 		reads.Go(func() error {
 			return k.visit(ctx, c, r, func(ctx context.Context, v *visit) error {
 				known, state, err := v.current(ctx)
-				if err == nil && state.Exists() {
+				if err == nil && state.Exists() && len(v.movedSecrets(known.before, state.Value)) == 0 {
 					found[i] = *v.observe(known, state.Value)
 				}
 				if err != nil && isAnswer(err) {

@@ -87,6 +87,19 @@ func (r *run) showExternalName() error {
 	return admission.SetMachinery(r.Record.Object, r.State.ExternalName, externalNamePath...)
 }
 
+// followRename keeps the annotation of a resource whose id has changed from passing for a user's edit.
+func (r *run) followRename(former string) error {
+	shows := func() bool { return object.Annotation(r.Record.Object, object.ExternalNameAnnotation) == former }
+	if former == "" || former == r.State.ExternalName || !shows() {
+		return nil
+	}
+	err := r.hideExternalName()
+	if shows() {
+		r.State.Named = former
+	}
+	return err
+}
+
 // hideExternalName takes out the name that kedge wrote, which would otherwise pass for a user's.
 func (r *run) hideExternalName() error {
 	if r.State.Named != "" {

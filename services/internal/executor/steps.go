@@ -87,7 +87,11 @@ func (r *run) plan(ctx context.Context, found *observation) (lifecycle.Facts, li
 	}
 	facts.State.Standing = r.State.Standing
 	step := lifecycle.Plan(facts)
+	name := r.State.ExternalName
 	r.observe(found, facts.Want)
+	if err := r.followRename(name); err != nil {
+		return facts, step, err
+	}
 	if r.State.Drift == nil || r.State.Fresh || r.deleting || step.Action != lifecycle.Update && step.Action != lifecycle.Stall {
 		return facts, step, nil
 	}
