@@ -22,7 +22,7 @@ func TestEveryEnvelopeGivesTheSameEvent(t *testing.T) {
 	bridged := `{"detail-type": "AWS API Call via CloudTrail", "detail": ` + bare + `}`
 	want := []executors.AuditEvent{{
 		ID: "e1", Time: time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC), Actor: "cloudformation.amazonaws.com", Operation: "ModifyVpcAttribute",
-		Account: "1", Region: "eu-west-1", Agent: "console", Resources: []executors.Mention{{Resource: "ec2/VPC", Name: "vpc-1"}}, Read: true,
+		Account: "1", Region: "eu-west-1", Agent: "console", Resources: []executors.Mention{{Resource: "ec2/VPC", Name: "vpc-1"}}, Read: true, Identifiers: []string{"vpc-1", "ec2:vpc-1"},
 	}}
 	for _, message := range []string{bare, `{"Records": [` + bare + `]}`, bridged, `{"Type": "Notification", "Message": ` + strconv.Quote(bridged) + `}`} {
 		got, err := Provider().DecodeEvents([]byte(message))
