@@ -19,6 +19,8 @@ type Provider struct {
 	Kinds []Kind
 	// Bridge, if set, has further kinds.
 	Bridge Bridge
+	// Discoveries are by the Resource of a kind's Schema. A kind need not have one.
+	Discoveries map[string]Discovery
 	// Configs are its ProviderConfig kinds. The first is the one that an AuditFeed names.
 	Configs []schemas.Kind
 	// Packages are the names of the Crossplane packages that it stands in for, with no registry

@@ -48,6 +48,12 @@ func checkMetadata(kind *Kind, o *object.Object, found *findings) {
 	if kind.Class == Claim && len(meta.Name) > object.MaxLabel {
 		found.fail(fieldpath.Of("metadata", "name"), "is put in a label of all that the claim makes; shorten it to %d characters", object.MaxLabel)
 	}
+	if _, err := object.ImportedOf(o); err != nil {
+		found.fail(fieldpath.Of("metadata", "annotations", object.ImportedAnnotation), "%v", err)
+	}
+	if value, set := meta.Annotations[object.ObserveOnlyAnnotation]; set && (value != "true" || kind.Definition == nil) {
+		found.fail(fieldpath.Of("metadata", "annotations", object.ObserveOnlyAnnotation), `is only for a claim or a composite, and must be "true" or left out`)
+	}
 	warnOfMisplaced(meta, found)
 	validName := validation.NameIsDNSSubdomain
 	if kind.GroupKind() == namespaceKind {

@@ -24,13 +24,14 @@ var rooms = [][]string{
 	{"internal/client"},
 	{"internal/checkup", "internal/insight"},
 	{"executors"},
+	{"internal/migrate"},
 	{"drift"},
 	{"composer", "internal/functions", "internal/guardrail"},
 	{"events", "internal/store", "internal/lease"},
 	{"schemas"},
 	{
 		"internal/argo", "internal/claim", "internal/credential", "internal/digest", "internal/fair", "internal/fieldpath", "internal/manifest", "internal/mask", "internal/mirror", "internal/multimap", "internal/object", "internal/pki",
-		"internal/preview", "internal/seal", "internal/shape", "internal/telemetry", "internal/terminal", "internal/upbound", "internal/xpkg",
+		"internal/preview", "internal/seal", "internal/shape", "internal/survey", "internal/telemetry", "internal/terminal", "internal/upbound", "internal/xpkg",
 	},
 	{"examples"},
 }

@@ -35,6 +35,7 @@ func Provider() executors.Provider {
 	return executors.Provider{
 		Name:         cloud,
 		Kinds:        append(kinds, classicInstanceKind()),
+		Discoveries:  discoveries(),
 		Configs:      configKinds(),
 		Packages:     []string{"provider-aws", "provider-aws-*", "provider-family-aws", "provider-upjet-aws"},
 		Connect:      connect,

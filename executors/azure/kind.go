@@ -109,7 +109,7 @@ func (k *armKind[T]) define() resourceType {
 	if k.listedByParent {
 		d.ListBatch = parentsPerBatch
 	}
-	return resourceType{executors.Define(d), k.armType}
+	return resourceType{executors.Define(d), k.armType, k.api, k.parentID, k.listedByParent}
 }
 
 // id is not checked until it is used, since it cannot fail.

@@ -22,6 +22,10 @@ const (
 type resourceType struct {
 	kind    executors.Kind
 	armType string
+	// The rest are as in its armKind.
+	api            func(c *client) api
+	parentID       string
+	listedByParent bool
 }
 
 func resourceTypes() []resourceType {
@@ -41,6 +45,7 @@ func Provider() executors.Provider {
 	return executors.Provider{
 		Name:        cloudName,
 		Kinds:       kinds,
+		Discoveries: discoveries(types),
 		Configs:     configKinds(),
 		Packages:    []string{"provider-azure", "provider-azure-*", "provider-family-azure", "provider-upjet-azure"},
 		Connect:     connect,

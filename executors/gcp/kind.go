@@ -107,6 +107,8 @@ type resourceType struct {
 	twinVersions []string
 	mapping      mapping
 	ids          *regexp.Regexp
+	list         lister
+	perParent    bool
 }
 
 // oneName matches a name that cannot lead a request to another resource's path.
@@ -144,7 +146,7 @@ func (s *spec[T]) build() resourceType {
 	if s.twinVersions == nil {
 		s.twinVersions = []string{"v1beta1"}
 	}
-	return resourceType{kind: s.kind, twinVersions: s.twinVersions, mapping: s.mapping, ids: s.ids}
+	return resourceType{kind: s.kind, twinVersions: s.twinVersions, mapping: s.mapping, ids: s.ids, list: s.listIDs, perParent: s.perParent}
 }
 
 // spellBlocksAsLists notes that Upbound's v1beta1 writes every single block as a list of one.

@@ -30,6 +30,7 @@ func Provider() executors.Provider {
 	return executors.Provider{
 		Name:        cloud,
 		Kinds:       kinds,
+		Discoveries: discoveries(types),
 		Configs:     configKinds(),
 		Packages:    []string{"provider-gcp", "provider-gcp-*", "provider-family-gcp", "provider-upjet-gcp"},
 		Connect:     connect,

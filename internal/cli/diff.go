@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,7 +31,8 @@ func diffCommand() *cobra.Command {
 		Use:   diffCommandName + " -f PATH...",
 		Short: "Show what applying manifests would create, change and delete",
 		Long: "Show each resource that applying the manifests would create, change or delete, across all the\n" +
-			"claims that they affect. Nothing is stored, and no cloud is called.\n\n" +
+			"claims that they affect. Nothing is stored. A resource that is only observed, as after an import, is read\n" +
+			"from its cloud, to show what taking control would change there.\n\n" +
 			"The exit status is 0 for no difference, 1 for some, and 2 for an error.",
 		Example: "  kedge diff -f composition.yaml",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -49,13 +52,14 @@ func diffCommand() *cobra.Command {
 			}
 			if !output.isData() {
 				printDiff(cmd.OutOrStdout(), report)
+				printObserved(cmd.OutOrStdout(), report.Observed)
 			} else if err := output.printData(cmd.OutOrStdout(), report); err != nil {
 				return err
 			}
 			switch {
-			case len(report.Failures) > 0:
+			case len(report.Failures) > 0, slices.ContainsFunc(report.Observed, func(o preview.Observed) bool { return o.Error != "" }):
 				return errReported
-			case len(report.Changes)+report.Hidden > 0:
+			case len(report.Changes)+report.Hidden > 0, slices.ContainsFunc(report.Observed, preview.Observed.Differs):
 				return errDiffers
 			}
 			return nil
@@ -83,7 +87,7 @@ func askForDiff(cmd *cobra.Command, documents []manifest.Document) (*preview.Rep
 	lines := 0
 	return server.Diff(cmd.Context(), request, func(passes int) {
 		if lines++; lines%progressEvery == 0 {
-			printLine(cmd.ErrOrStderr(), "%d renders so far", passes)
+			printLine(cmd.ErrOrStderr(), "%d renders and reads so far", passes)
 		}
 	})
 }
@@ -104,7 +108,7 @@ func printVerdicts(w io.Writer, documents []manifest.Document, verdicts []previe
 }
 
 var actionSigns = map[preview.Action]string{
-	preview.Create: "+", preview.Update: "~", preview.Delete: "-", preview.Orphan: "-", preview.Detach: "<", preview.Move: ">",
+	preview.Create: "+", preview.Observe: "+", preview.Update: "~", preview.Delete: "-", preview.Orphan: "-", preview.Detach: "<", preview.Move: ">",
 }
 
 func printDiff(w io.Writer, report *preview.Report) {
@@ -132,7 +136,7 @@ func printDiff(w io.Writer, report *preview.Report) {
 		return
 	}
 	summary := fmt.Sprintf("%d to create, %d to update, %d to delete", inCloud[preview.Create], inCloud[preview.Update], inCloud[preview.Delete])
-	for _, rare := range []preview.Action{preview.Orphan, preview.Detach, preview.Move} {
+	for _, rare := range []preview.Action{preview.Observe, preview.Orphan, preview.Detach, preview.Move} {
 		if inCloud[rare] > 0 {
 			summary += fmt.Sprintf(", %d to %s", inCloud[rare], rare)
 		}
@@ -154,14 +158,18 @@ func printChange(w io.Writer, change preview.Change) {
 		title += " (" + strings.Join(notes, ", ") + ")"
 	}
 	printLine(w, "%s %s %s", actionSigns[change.Action], change.Action, title)
-	for _, field := range change.Fields {
+	printChangedFields(w, change.Fields)
+}
+
+func printChangedFields(w io.Writer, fields []preview.Field) {
+	for _, field := range fields {
 		switch {
+		case field.Immutable:
+			printLine(w, "    ! %s: %s -> %s (cannot change; the resource would stall)", field.Path, quoted(cmp.Or(field.Before, any(""))), quoted(cmp.Or(field.After, any(""))))
 		case field.Before == nil:
 			printLine(w, "    + %s: %s", field.Path, quoted(field.After))
 		case field.After == nil:
 			printLine(w, "    - %s: %s", field.Path, quoted(field.Before))
-		case field.Immutable:
-			printLine(w, "    ! %s: %s -> %s (cannot change; the resource would stall)", field.Path, quoted(field.Before), quoted(field.After))
 		default:
 			printLine(w, "    ~ %s: %s -> %s", field.Path, quoted(field.Before), quoted(field.After))
 		}

@@ -11,7 +11,10 @@ func importCommand() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(
-	// One line for each source.
+		importTerraformCommand(),
+		importCloudCommand(),
+		importCrossplaneCommand(),
+		importTakeOverCommand(),
 	)
 	return cmd
 }

@@ -16,7 +16,7 @@ type Request struct {
 
 // Line is one line of the answer. Only the last has a Report or an Error.
 type Line struct {
-	// Passes counts the renders so far.
+	// Passes counts the renders and the reads of the cloud so far.
 	Passes int     `json:"passes"`
 	Report *Report `json:"report,omitempty"`
 	Error  string  `json:"error,omitempty"`
@@ -27,6 +27,8 @@ type Report struct {
 	// Verdicts are for the manifests that are refused or warned of. If any is refused, that is all.
 	Verdicts []Verdict `json:"verdicts,omitempty"`
 	Changes  []Change  `json:"changes"`
+	// Observed are the resources that are only observed, before the manifests or after them.
+	Observed []Observed `json:"observed,omitempty"`
 	// Failures are renders that would fail, and Waits what cannot be rendered until later.
 	Failures []Remark `json:"failures,omitempty"`
 	Waits    []Remark `json:"waits,omitempty"`
@@ -68,8 +70,10 @@ const (
 	Delete Action = "delete"
 	// Orphan deletes the object and leaves its cloud resource.
 	Orphan Action = "orphan"
-	Detach Action = "detach"
-	Move   Action = "move"
+	// Observe makes an object that only reads a resource.
+	Observe Action = "observe"
+	Detach  Action = "detach"
+	Move    Action = "move"
 )
 
 // Change is what would happen to one object.

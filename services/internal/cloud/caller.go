@@ -13,6 +13,8 @@ type Caller struct {
 	Priority drift.Priority
 	// Tenant takes turns with the others that wait for the same budget.
 	Tenant string
+	// ReadOnly calls need no lease, and are refused if they would change anything. Nor does the ledger change.
+	ReadOnly bool
 	// Tally, if set, adds up what the calls cost.
 	Tally *Tally
 }

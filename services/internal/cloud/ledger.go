@@ -23,6 +23,14 @@ func (l ledger) Get(ctx context.Context, key string) ([]byte, error) {
 }
 
 func (l ledger) Update(ctx context.Context, key string, change func([]byte) ([]byte, error)) error {
+	if callerOf(ctx).ReadOnly {
+		// What a look at a proposed object finds must not pass for the stored object's state.
+		old, err := l.Get(ctx, key)
+		if err == nil {
+			_, err = change(old)
+		}
+		return err
+	}
 	return l.all.Update(ctx, digest.Of(l.provider, key), func(old []byte) ([]byte, error) {
 		value, err := change(old)
 		if err == nil && len(value) > executors.MaxLedgerValue {

@@ -76,12 +76,15 @@ func (t *transport) do(ctx context.Context, request executors.Request, send func
 		return &executors.Error{Class: executors.Refused, Code: last.code, Message: breaker.Name() + " has just refused the ProviderConfig's credentials"}
 	}
 	caller := callerOf(ctx)
+	if caller.ReadOnly && request.Mutates {
+		return &executors.Error{Class: executors.Refused, Message: request.Operation + " would change something, and this is only a look"}
+	}
 	asked := time.Now()
 	err = t.budgets.take(ctx, caller, request)
 	if t.role.Meters.Waited(t.cloud, request, time.Since(asked)); err != nil {
 		return &executors.Error{Class: executors.Throttled, Message: "waiting for the call budget: " + err.Error(), Cause: err}
 	}
-	if err := lease.Check(ctx); err != nil {
+	if err := lease.Check(ctx); err != nil && !caller.ReadOnly {
 		return &executors.Error{Class: executors.Busy, Message: err.Error(), Cause: err}
 	}
 	report, err := breaker.Allow()

@@ -16,6 +16,12 @@ import (
 
 // compose renders a composite and brings its children in line.
 func (r *run) compose(ctx context.Context) error {
+	if err := r.recallImport(); err != nil {
+		return err
+	}
+	if err := r.takeImportedSecrets(ctx); err != nil {
+		return err
+	}
 	if err := r.choose(ctx); err != nil {
 		return err
 	}
@@ -96,7 +102,7 @@ func (r *run) configure() error {
 	if chosen.secretNamespace == "" || !r.kind.Definition.Legacy || object.Value(o, "spec", "writeConnectionSecretToRef") != nil {
 		return nil
 	}
-	return admission.SetMachinery(o, map[string]any{"name": string(o.GetUID()), "namespace": chosen.secretNamespace}, "spec", "writeConnectionSecretToRef")
+	return admission.SetMachinery(o, map[string]any{"name": string(r.uid()), "namespace": chosen.secretNamespace}, "spec", "writeConnectionSecretToRef")
 }
 
 func fitLabel(name string) string {

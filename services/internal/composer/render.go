@@ -33,6 +33,7 @@ func (r *run) render(ctx context.Context, children existing) (output engine.Outp
 		Composite: r.record.Object.DeepCopy(), Connection: r.record.Connection, Observed: map[string]engine.Observed{},
 		Now: r.pass.Now(), Seed: r.state.Seed, Lookup: outside.lookup, Schema: catalog.OpenAPI, Call: outside.call,
 	}
+	input.Composite.SetUID(r.uid())
 	r.kind.Convert(input.Composite, r.revision.composes.Version)
 	allSettled := true
 	for name, record := range children {

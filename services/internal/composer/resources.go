@@ -99,6 +99,11 @@ func (r *run) place(ctx context.Context, desired engine.Desired, taken map[store
 		return fence.Refusal(key)
 	}
 	taken[key] = desired.Name
+	kind, err := r.composable(ctx, o)
+	if err != nil {
+		return err
+	}
+	r.relink(desired, kind)
 
 	o.SetGenerateName("")
 	o.SetName(key.Name)
@@ -120,7 +125,7 @@ func (r *run) keyFor(ctx context.Context, desired engine.Desired) (store.Key, er
 	if err != nil {
 		return store.Key{}, err
 	}
-	key := store.NewKey(kind.GroupKind(), "", o.GetName())
+	key := store.NewKey(kind.GroupKind(), "", cmp.Or(r.state.Imported.Resources[desired.Name].Name, o.GetName()))
 	if key.Name == "" {
 		key.Name = r.deriveName(cmp.Or(strings.TrimSuffix(o.GetGenerateName(), "-"), r.record.Object.GetLabels()[object.CompositeLabel]), r.identityOf(desired))
 	}

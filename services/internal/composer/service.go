@@ -85,6 +85,8 @@ type state struct {
 	Detached string `json:"detached,omitempty"`
 	// Seed makes what templates draw at random the same at every render.
 	Seed []byte `json:"seed,omitempty"`
+	// Imported is what the composite and its resources were known by under another control plane.
+	Imported object.Imported `json:"imported,omitzero"`
 	// Patched holds a digest of each value that a patch wrote to the composite's spec or metadata.
 	Patched map[string]string `json:"patched,omitempty"`
 	Churn   churn             `json:"churn,omitzero"`

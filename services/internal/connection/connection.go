@@ -81,7 +81,7 @@ func publishSecret(ctx context.Context, pass *control.Pass, owner *store.Record,
 			return err
 		}
 	}
-	if target == (store.Key{}) || len(owner.Connection) == 0 {
+	if target == (store.Key{}) || len(owner.Connection) == 0 && !isUnclaimed(pass.Index.Get(target)) {
 		return nil
 	}
 	if fence := tenancy.Around(pass.Index, owner); !fence.MayPlace(target) {
@@ -91,10 +91,16 @@ func publishSecret(ctx context.Context, pass *control.Pass, owner *store.Record,
 	if err != nil {
 		return err
 	}
-	if secret.Object != nil && secret.Parent != owner.Key {
+	imported := isImportedFor(secret, owner)
+	if len(owner.Connection) == 0 && !imported {
+		return nil
+	}
+	if secret.Object != nil && secret.Parent != owner.Key && !imported {
 		return control.Stalled("cannot publish connection details: %s exists and belongs to something else; delete it, or name another in spec.writeConnectionSecretToRef", target)
 	}
-	owner.Secret = target
+	if owner.Secret = target; imported {
+		inherit(secret, owner)
+	}
 	return write(ctx, pass, secret, owner.Connection, owner, "")
 }
 
@@ -123,7 +129,7 @@ func write(ctx context.Context, pass *control.Pass, secret *store.Record, values
 			changed = true
 		}
 	}
-	if !changed {
+	if !changed && (owner == nil || secret.Object == nil || secret.Parent == owner.Key) {
 		return nil
 	}
 	next.SetNamespace(secret.Key.Namespace)

@@ -96,6 +96,9 @@ func (s *Service) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.answerQuestions(ctx); err != nil {
+		return err
+	}
 	go s.forgetOthersHints(ctx)
 	s.loop.Run(ctx)
 	return nil

@@ -11,10 +11,12 @@ import (
 	"github.com/kedge/kedge/composer"
 	"github.com/kedge/kedge/internal/checkup"
 	"github.com/kedge/kedge/internal/preview"
+	"github.com/kedge/kedge/internal/survey"
 	"github.com/kedge/kedge/services/internal/intake/announcer"
 	"github.com/kedge/kedge/services/internal/intake/api"
 	"github.com/kedge/kedge/services/internal/intake/claims"
 	"github.com/kedge/kedge/services/internal/intake/diff"
+	"github.com/kedge/kedge/services/internal/intake/discovery"
 	"github.com/kedge/kedge/services/internal/intake/doctor"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 	"github.com/kedge/kedge/services/internal/platform"
@@ -38,6 +40,7 @@ func New(role *platform.Role, version string, call composer.Caller) *Service {
 	}
 	s.api.Handle("POST /claims/{namespace}", s.claims)
 	s.api.Handle("POST "+preview.Path, diff.New(role, call))
+	s.api.Handle("POST "+survey.Path, discovery.Handler(role, entrance.Registry))
 	s.api.Handle("POST "+checkup.Path, doctor.New(role, entrance))
 	return s
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kedge/kedge/internal/preview"
 	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/internal/survey"
 	"github.com/kedge/kedge/services/internal/access"
 	"github.com/kedge/kedge/services/internal/intake/diff"
 	"github.com/kedge/kedge/services/internal/intake/gate"
@@ -128,6 +129,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	timeout, maxBody := requestTimeout, int64(gate.MaxBodyBytes)
 	if r.URL.Path == preview.Path {
 		timeout, maxBody = diff.Timeout, diff.MaxBodyBytes
+	}
+	if r.URL.Path == survey.Path {
+		timeout = survey.Timeout
 	}
 	if !isWatch(r) {
 		var cancel context.CancelFunc

@@ -58,12 +58,8 @@ func (t *trial) doomed(rehearsed composer.Rehearsed) map[store.Key]bool {
 }
 
 // changes puts the manifests first, and then each tree's objects together.
-func (t *trial) changes(ctx context.Context, catalog *schemas.Catalog, rehearsed composer.Rehearsed) ([]preview.Change, error) {
-	secrets, err := t.secrets(ctx, rehearsed)
-	if err != nil {
-		return nil, err
-	}
-	changes, doomed, masker := []preview.Change{}, t.doomed(rehearsed), preview.NewMasker(secrets)
+func (t *trial) changes(ctx context.Context, catalog *schemas.Catalog, rehearsed composer.Rehearsed, masker preview.Masker) ([]preview.Change, error) {
+	changes, doomed := []preview.Change{}, t.doomed(rehearsed)
 	keys := slices.SortedFunc(slices.Values(slices.AppendSeq(t.draft.Written(), maps.Keys(doomed))), store.Key.Compare)
 	for _, key := range slices.Compact(keys) {
 		before, err := t.draft.Original(ctx, key)
@@ -119,6 +115,8 @@ func (t *trial) changeOf(kind *schemas.Kind, before, after *store.Record, doomed
 	}
 	change.Fields = masker.Compare(was, is)
 	switch moved := before.Parent != after.Parent || was != nil && object.Annotation(was, object.ResourceNameAnnotation) != change.Resource; {
+	case was == nil && change.Cloud && onlyObserves(is):
+		change.Action, change.Fields = preview.Observe, nil
 	case was == nil:
 		change.Action = preview.Create
 	case moved && after.Parent == (store.Key{}):

@@ -60,7 +60,15 @@ func (t *trial) run(ctx context.Context, call engine.Caller, request preview.Req
 			report.Warnings = append(report.Warnings, preview.Remark{Object: preview.Object(key), Root: t.rootOf(key), Message: warning})
 		}
 	}
-	if report.Changes, err = t.changes(ctx, catalog, rehearsed); err != nil {
+	secrets, err := t.secrets(ctx, rehearsed)
+	if err != nil {
+		return report, err
+	}
+	masker := preview.NewMasker(secrets)
+	if report.Changes, err = t.changes(ctx, catalog, rehearsed, masker); err != nil {
+		return report, err
+	}
+	if report.Observed, err = t.compareObserved(ctx, catalog, masker, passed); err != nil {
 		return report, err
 	}
 	return t.narrow(ctx, catalog, report)

@@ -26,6 +26,7 @@ func (t *trial) narrow(ctx context.Context, catalog *schemas.Catalog, report pre
 	for _, remarks := range []*[]preview.Remark{&report.Failures, &report.Waits, &report.Warnings} {
 		*remarks = slices.DeleteFunc(*remarks, func(remark preview.Remark) bool { return hidden(remark.Object, remark.Root) })
 	}
+	report.Observed = slices.DeleteFunc(report.Observed, func(observed preview.Observed) bool { return hidden(observed.Object, observed.Root) })
 	all := len(report.Changes)
 	report.Changes = slices.DeleteFunc(report.Changes, func(change preview.Change) bool { return hidden(change.Object, change.Root) })
 	report.Hidden = all - len(report.Changes)

@@ -51,6 +51,9 @@ func (g *Gate) authorize(ctx context.Context, rights access.Rights, w Write, ver
 	if verb == verbDelete || after == nil {
 		return g.Warden.CheckGrant(ctx, rights, before, true)
 	}
+	if err := authorizeImport(rights, w.Kind, before, after); err != nil {
+		return err
+	}
 	for _, borrowed := range borrowedBy(w, after) {
 		if before == nil || !slices.Contains(borrowedBy(w, before), borrowed) || w.Kind.Class == schemas.Managed && changesIntent(before, after) {
 			if err := rights.Require(borrowed); err != nil {

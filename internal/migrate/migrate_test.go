@@ -1,0 +1,234 @@
+package migrate
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"path"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/executors/aws"
+	"github.com/kedge/kedge/executors/azure"
+	"github.com/kedge/kedge/executors/gcp"
+	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/survey"
+	"github.com/kedge/kedge/schemas"
+)
+
+const password = "marker-Passw0rd"
+
+var catalog = func() *schemas.Catalog {
+	var kinds []schemas.Kind
+	for _, kind := range append(append(aws.Provider().Kinds, gcp.Provider().Kinds...), azure.Provider().Kinds...) {
+		kinds = append(kinds, kind.Schema)
+	}
+	return schemas.NewCatalog(kinds...)
+}()
+
+var native = Options{Describe: func(kind schema.GroupKind, bridged bool) (*schemas.Kind, error) {
+	if found := catalog.Kind(kind); found != nil && !bridged {
+		return found, nil
+	}
+	return nil, fmt.Errorf("no provider for %s", kind)
+}}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// resource is one of a state's, with one instance.
+func resource(address, attributes string, more ...string) string {
+	typ, name, _ := strings.Cut(address, ".")
+	provider, _, _ := strings.Cut(typ, "_")
+	return fmt.Sprintf(`{"mode": "managed", "type": %q, "name": %q, "provider": "provider[\"example.org/tools/%s\"]", "instances": [{"attributes": %s}]}`,
+		typ, name, provider, strings.Join(append([]string{attributes}, more...), ", "))
+}
+
+func fromState(options Options, resources ...string) *Result {
+	state := must(ReadState("state", []byte(`{"version": 4, "resources": [`+strings.Join(resources, ",")+`]}`)))
+	return Terraform(state, TerraformOptions{
+		Options: options, SecretNamespace: "system", Configs: map[string]string{"aws.west": "west"},
+		KindOf: func(string, string) schema.GroupKind { return schema.GroupKind{} },
+	})
+}
+
+// at returns, as JSON, a part of the written manifest of "Kind/name".
+func (r *Result) at(name string, path ...string) string {
+	for _, document := range must(manifest.Parse("written", must(r.YAML()))) {
+		if o := document.Object; o.GetKind()+"/"+o.GetName() == name {
+			return string(must(json.Marshal(object.Value(o, path...))))
+		}
+	}
+	return "no " + name
+}
+
+func (r *Result) want(t *testing.T, name, forProvider string) {
+	t.Helper()
+	if got := r.at(name, "spec", "forProvider"); got != forProvider {
+		t.Errorf("%s has\n%s, want\n%s", name, got, forProvider)
+	}
+}
+
+func (r *Result) wantOmissions(t *testing.T, starts ...string) {
+	t.Helper()
+	matches := len(r.Omissions) == len(starts)
+	for i := 0; matches && i < len(starts); i++ {
+		matches = strings.HasPrefix(r.Omissions[i].String(), starts[i])
+	}
+	if !matches {
+		t.Errorf("the omissions are %q, want %q", r.Omissions, starts)
+	}
+	if text := fmt.Sprint(r.Omissions) + string(must(r.YAML())); strings.Contains(text, password) {
+		t.Errorf("the password is shown:\n%s", text)
+	}
+}
+
+func TestModulesCountsAndAliasesGiveNamesRegionsAndConfigs(t *testing.T) {
+	r := fromState(native,
+		`{"mode": "data", "type": "aws_vpc", "name": "seen", "instances": [{"attributes": {"id": "vpc-0"}}]}`,
+		`{"mode": "managed", "module": "module.net[\"eu.1\"]", "type": "aws_vpc", "name": "this", "provider": "provider[\"example.org/tools/aws\"].west", "instances": [
+			{"index_key": "A", "attributes": {"id": "vpc-1", "arn": "arn:aws:ec2:us-west-2:1:vpc/vpc-1", "enable_dns_support": false, "instance_tenancy": "default",
+				"tags": null, "tags_all": {"team": "shop", "aws:x": "y"}, "main_route_table_id": "rtb-1", "new_thing": 3}},
+			{"index_key": "a", "attributes": {"id": "vpc-2", "enable_dns_support": true, "enable_dns_hostnames": false}},
+			{"index_key": "a", "deposed": "00000001", "attributes": {"id": "vpc-3"}}]}`,
+		resource("aws_subnet.elsewhere", `{"id": "subnet-1", "vpc_id": "vpc-1", "region": "us-west-2"}`), resource("aws_sns_topic.t", `{"name": "t"}`))
+	r.want(t, "VPC/net-eu-1-a", `{"enableDnsSupport":false,"region":"us-west-2","tags":{"team":"shop"}}`)
+	r.want(t, "Subnet/elsewhere", `{"region":"us-west-2","vpcId":"vpc-1"}`)
+	if second := r.Manifests[2].Object; len(r.Manifests) != 3 || r.at("VPC/"+second.GetName(), "spec") !=
+		`{"deletionPolicy":"Orphan","forProvider":{"region":"us-west-2"},"managementPolicies":["Observe"],"providerConfigRef":{"name":"west"}}` {
+		t.Errorf("got\n%s", must(r.YAML()))
+	}
+	r.wantOmissions(t, "aws_sns_topic.t: no provider", `module.net["eu.1"].aws_vpc.this["A"]: newThing: the kind has no`, `module.net["eu.1"].aws_vpc.this["a"] (deposed)`)
+}
+
+func TestReferencesMakeNoCircleAndPartsAreDeclaredOnce(t *testing.T) {
+	group := func(name, peers string) string {
+		return resource("aws_security_group."+name, `{"id": "sg-`+name+`", "ingress": [{"protocol": "icmp", "from_port": 0, "self": false, "security_groups": `+peers+`}]}`)
+	}
+	r := fromState(native, group("a", `["sg-b"]`), group("b", `["sg-a"]`), group("c", `["sg-a", "sg-foreign"]`), group("d", `["sg-a"]`),
+		resource("aws_security_group_rule.d", `{"id": "sgrule-1", "type": "ingress", "protocol": "icmp", "security_group_id": "sg-d"}`))
+	r.want(t, "SecurityGroup/a", `{"ingress":[{"fromPort":0,"protocol":"icmp","securityGroupRefs":[{"name":"b"}]}]}`)
+	r.want(t, "SecurityGroup/b", `{"ingress":[{"fromPort":0,"protocol":"icmp","securityGroups":["sg-a"]}]}`)
+	r.want(t, "SecurityGroup/c", `{"ingress":[{"fromPort":0,"protocol":"icmp","securityGroups":["sg-a","sg-foreign"]}]}`)
+	r.want(t, "SecurityGroup/d", `{}`)
+	r.want(t, "SecurityGroupRule/d", `{"protocol":"icmp","securityGroupIdRef":{"name":"d"},"type":"ingress"}`)
+}
+
+func TestAStatesSecretsReachNoManifest(t *testing.T) {
+	r := fromState(native,
+		resource("random_password.db", `{"id": "none", "result": "`+password+`"}`),
+		resource("aws_db_instance.db", `{"id": "db-1", "password": "`+password+`", "username": "shop", "db_name": "Hidden1", "tags": {"note": "is `+password+`", "team": "shop"}}`,
+			`"sensitive_attributes": [[{"type": "get_attr", "value": "db_name"}]]`),
+		resource("aws_sqs_queue.q", `{"id": "q", "policy": "postgres://shop:other@db"}`),
+		resource("aws_iam_role.r", `{"name": "`+password+`"}`))
+	r.want(t, "Instance/db", `{"passwordSecretRef":{"key":"password","name":"db-rds-instance","namespace":"system"},"tags":{"team":"shop"},"username":"shop"}`)
+	r.wantOmissions(t, "aws_db_instance.db: dbName: has a secret", "aws_db_instance.db: tags.note: has a secret", "aws_iam_role.r: its name has a secret",
+		"aws_sqs_queue.q: policy: has a secret", "random_password.db: it stands for nothing")
+	if len(r.Secrets) != 1 || object.String(r.Secrets[0], "data", "password") != base64.StdEncoding.EncodeToString([]byte(password)) {
+		t.Errorf("the Secrets are %v", r.Secrets)
+	}
+}
+
+func TestGCPAndAzureStates(t *testing.T) {
+	r := fromState(native,
+		resource("google_sql_database_instance.db", `{"id": "db", "name": "orders", "project": "p", "region": "europe-west1", "deletion_protection": false, "self_link": "x",
+			"settings": [{"tier": "db-f1-micro", "version": 3, "disk_autoresize": true, "user_labels": {"team": "shop"}, "ip_configuration": [{"ipv4_enabled": false}], "insights_config": []}]}`),
+		resource("google_sql_user.app", `{"id": "app//orders", "name": "app", "instance": "orders", "project": "p", "password": "`+password+`"}`),
+		resource("azurerm_resource_group.g", `{"id": "/subscriptions/s/resourceGroups/Shop", "name": "Shop", "location": "westeurope", "tags": {}}`),
+		resource("azurerm_virtual_network.n", `{"name": "n", "resource_group_name": "Shop", "address_space": ["10.0.0.0/16"], "guid": "1", "dns_servers": ["10.0.0.4"]}`))
+	r.want(t, "DatabaseInstance/db", `{"deletionProtection":false,"project":"p","region":"europe-west1","settings":{"ipConfiguration":{"ipv4Enabled":false},"tier":"db-f1-micro","userLabels":{"team":"shop"}}}`)
+	r.want(t, "User/app", `{"instanceRef":{"name":"db"},"passwordSecretRef":{"key":"password","name":"app-sql-user","namespace":"system"},"project":"p"}`)
+	r.want(t, "VirtualNetwork/n", `{"addressSpace":["10.0.0.0/16"],"resourceGroupNameRef":{"name":"g"}}`)
+	r.wantOmissions(t, "azurerm_virtual_network.n: dnsServers")
+}
+
+func TestWhatIsNoStateIsRefusedWithoutQuotingIt(t *testing.T) {
+	for text, want := range map[string]string{
+		"": "holds no state", "{\n\"version\": 4,\n" + password: "state:3: is not JSON", `{"version": 3, "modules": []}`: "state format 3",
+		`{"format_version": "1.0"}`: "has no version", `{"encrypted_data": "x"}`: "is encrypted", `{"version": 4, "resources": "` + password + `"}`: "resources is not as",
+		strings.Repeat("[", 500): "nested more than",
+	} {
+		if _, err := ReadState("state", []byte(text)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), password) {
+			t.Errorf("%.40q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestEveryRuleIsAPattern(t *testing.T) {
+	for kind, own := range rules() {
+		for field, r := range own {
+			for _, pattern := range []string{field, r.pattern} {
+				if _, err := path.Match(pattern, ""); err != nil {
+					t.Errorf("%s %s: %v", kind, field, err)
+				}
+			}
+		}
+	}
+}
+
+func TestTagsChooseAResourceWithItsUntaggedParts(t *testing.T) {
+	found := func(kind, name, fields string) Found {
+		return Found{survey.Resource{ExternalName: name, Fields: []byte(fields)}, catalog.Kind(schema.ParseGroupKind(kind + ".aws.upbound.io"))}
+	}
+	r := Cloud([]Found{
+		found("Zone.route53", "Z1", `{"name": "shop.example", "tags": {"team": "shop"}}`), found("Zone.route53", "Z2", `{"name": "other.example", "tags": {"team": "other"}}`),
+		found("Record.route53", "Z1_www_A", `{"zoneId": "Z1", "name": "www", "type": "A"}`), found("Record.route53", "Z2_www_A", `{"zoneId": "Z2", "name": "www", "type": "A"}`),
+		found("Queue.sqs", "untagged", `{}`),
+	}, CloudOptions{Tags: map[string]string{"team": "shop"}})
+	r.want(t, "Record/www-a", `{"name":"www","type":"A","zoneIdRef":{"name":"shop-example"}}`)
+	if len(r.Manifests) != 2 {
+		t.Errorf("got\n%s", must(r.YAML()))
+	}
+}
+
+func fromExport(text string) *Result {
+	var objects []*object.Object
+	for _, document := range must(manifest.Parse("export", []byte(text))) {
+		objects = append(objects, document.Object)
+	}
+	return Crossplane(objects, native)
+}
+
+func TestACompositeThatCouldBeMadeTwiceIsLeftOut(t *testing.T) {
+	composite := func(name, fields, child string) string {
+		return "---\n{apiVersion: x.org/v1, kind: X, metadata: {name: " + name + "}, spec: {" + fields + " crossplane: {resourceRefs: [" + child + "]}}}\n"
+	}
+	queue := func(name string) string {
+		return "{apiVersion: sqs.aws.upbound.io/v1beta1, kind: Queue, name: " + name + "}"
+	}
+	r := fromExport(composite("a", "", queue("missing")) + composite("b", "", queue("pending")) + composite("c", "dbPassword: "+password+",", "") +
+		composite("d", "", "{apiVersion: x.org/v1, kind: X, name: e}") + composite("e", "", "{apiVersion: x.org/v1, kind: X, name: e}") + `---
+{apiVersion: sqs.aws.upbound.io/v1beta1, kind: Queue, metadata: {name: pending, annotations: {crossplane.io/external-create-pending: "2026-01-01T00:00:00Z"}}, spec: {forProvider: {}}}`)
+	r.wantOmissions(t, "X.x.org a: Queue.sqs.aws.upbound.io missing is not in the export", "X.x.org b: Queue.sqs.aws.upbound.io pending: whether its create",
+		"X.x.org c: spec.dbPassword has a secret", "X.x.org d: X.x.org e: ")
+	if len(r.Manifests) > 0 {
+		t.Errorf("got\n%s", must(r.YAML()))
+	}
+}
+
+func TestTakeOverPutsBackNarrowerPoliciesAndKeepsComments(t *testing.T) {
+	queue := func(name, policies string) string {
+		return "---\n{apiVersion: sqs.aws.upbound.io/v1beta1, kind: Queue, metadata: {name: " + name + ", annotations: {crossplane.io/external-name: q}}, " +
+			"spec: {forProvider: {}, managementPolicies: " + policies + "}}\n"
+	}
+	written := must(fromExport(queue("full", `["*"]`) + queue("narrow", "[Observe, Update]") + queue("skipped", `["*"]`) + queue("watched", "[Observe]")).YAML())
+	crlf := strings.ReplaceAll("# mine\n"+string(written), "\n", "\r\n")
+	edited, taken, err := TakeOver("file", []byte(crlf), func(o *object.Object) bool { return o.GetName() != "skipped" })
+	if err != nil || len(taken) != 2 || !strings.HasPrefix(string(edited), "# mine") {
+		t.Fatalf("took %d, %v:\n%s", len(taken), err, edited)
+	}
+	var got []any
+	for _, document := range must(manifest.Parse("file", edited)) {
+		got = append(got, object.Value(document.Object, "spec", "managementPolicies"), object.Value(document.Object, "spec", "deletionPolicy"))
+	}
+	if want := "[<nil> Orphan [Observe Update] Orphan [Observe] Orphan [Observe] Orphan]"; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}

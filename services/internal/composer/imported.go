@@ -1,0 +1,103 @@
+package composer
+
+import (
+	"cmp"
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	engine "github.com/kedge/kedge/composer"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/services/internal/control"
+)
+
+// recallImport keeps what the annotation says in the state, so that a manifest which has lost it
+// cannot have a second set of resources made.
+func (r *run) recallImport() error {
+	if object.Annotation(r.record.Object, object.ImportedAnnotation) == "" {
+		return nil
+	}
+	imported, err := object.ImportedOf(r.record.Object)
+	if err != nil {
+		return control.Stalled("the annotation %s %v", object.ImportedAnnotation, err)
+	}
+	r.state.Imported = imported
+	return nil
+}
+
+// uid is the one that the composite's renders see.
+func (r *run) uid() types.UID {
+	return cmp.Or(types.UID(r.state.Imported.UID), r.record.Object.GetUID())
+}
+
+// takeImportedSecrets makes children of the Secrets that were composed before. The first render
+// must see them, or a template would make up new passwords.
+func (r *run) takeImportedSecrets(ctx context.Context) error {
+	for name, imported := range r.state.Imported.Resources {
+		if imported.Namespace == "" {
+			continue
+		}
+		secret, err := r.pass.Read(ctx, store.SecretKey(imported.Namespace, imported.Name))
+		if err != nil {
+			return err
+		}
+		_, listed := r.state.Children[name]
+		switch {
+		case secret.Object == nil && !listed && secret.Revision == 0:
+			return control.Waiting("%s, which was composed for it before; import it again to store that", secret.Key)
+		case secret.Object == nil, secret.Parent != (store.Key{}), len(secret.Former) > 0,
+			object.Annotation(secret.Object, object.ImportedForAnnotation) != object.ImportedFor(r.record.Object):
+			continue
+		}
+		r.state.list(name, child{Key: secret.Key, Version: "v1"})
+		if err := r.save(ctx); err != nil {
+			return err
+		}
+		if err := r.handOver(ctx, secret, r.record.Key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// relink gives a rendered resource the external name that it had before, and keeps it from being changed
+// while the composite only observes.
+func (r *run) relink(desired engine.Desired, kind *schemas.Kind) {
+	o, imported := desired.Object, r.state.Imported.Resources[desired.Name]
+	annotate := func(name, value string) {
+		if value != "" {
+			object.Set(o, value, "metadata", "annotations", name)
+		}
+	}
+	// Only an administrator may write these, and a Composition can carry anyone's words.
+	for _, name := range []string{object.ImportedAnnotation, object.ObserveOnlyAnnotation} {
+		unstructured.RemoveNestedField(o.Object, "metadata", "annotations", name)
+	}
+	observing := object.Annotation(r.record.Object, object.ObserveOnlyAnnotation) == "true"
+	switch kind.Class {
+	case schemas.Managed:
+		annotate(object.ExternalNameAnnotation, imported.ExternalName)
+		if observing {
+			delete(object.Map(o, "spec"), "managementPolicy") // the older spelling
+			object.Set(o, []any{"Observe"}, "spec", "managementPolicies")
+			object.Set(o, "Orphan", "spec", "deletionPolicy")
+		}
+	case schemas.Composite, schemas.Claim:
+		if observing {
+			annotate(object.ObserveOnlyAnnotation, "true")
+		}
+		if imported.UID != "" {
+			annotate(object.ImportedAnnotation, imported.Text())
+		}
+		choice := []string{"spec", "crossplane", "compositionRef", "name"}
+		if kind.Definition.Legacy {
+			choice = []string{"spec", "compositionRef", "name"}
+		}
+		if imported.Composition != "" && object.String(o, choice...) == "" {
+			object.Set(o, imported.Composition, choice...)
+		}
+	}
+}
