@@ -108,7 +108,7 @@ func printVerdicts(w io.Writer, documents []manifest.Document, verdicts []previe
 }
 
 var actionSigns = map[preview.Action]string{
-	preview.Create: "+", preview.Observe: "+", preview.Update: "~", preview.Delete: "-", preview.Orphan: "-", preview.Detach: "<", preview.Move: ">",
+	preview.Create: "+", preview.Observe: "+", preview.Control: "~", preview.Update: "~", preview.Delete: "-", preview.Orphan: "-", preview.Detach: "<", preview.Move: ">",
 }
 
 func printDiff(w io.Writer, report *preview.Report) {
@@ -136,7 +136,7 @@ func printDiff(w io.Writer, report *preview.Report) {
 		return
 	}
 	summary := fmt.Sprintf("%d to create, %d to update, %d to delete", inCloud[preview.Create], inCloud[preview.Update], inCloud[preview.Delete])
-	for _, rare := range []preview.Action{preview.Observe, preview.Orphan, preview.Detach, preview.Move} {
+	for _, rare := range []preview.Action{preview.Observe, preview.Control, preview.Orphan, preview.Detach, preview.Move} {
 		if inCloud[rare] > 0 {
 			summary += fmt.Sprintf(", %d to %s", inCloud[rare], rare)
 		}

@@ -17,10 +17,10 @@ import (
 type describer struct {
 	*importer
 	compiled *schemas.Catalog
-	asked    map[survey.Query]description
+	asked    map[survey.Query]kindOrWhyNot
 }
 
-type description struct {
+type kindOrWhyNot struct {
 	kind *schemas.Kind
 	err  error
 }

@@ -42,7 +42,7 @@ func (i *importer) addDryRunFlag(cmd *cobra.Command) {
 
 func (i *importer) start(cmd *cobra.Command) {
 	i.cmd, i.server = cmd, sync.OnceValues(func() (*remote, error) { return connect(cmd) })
-	i.Describe = (&describer{importer: i, compiled: schemas.NewCatalog(compiledKinds()...), asked: map[survey.Query]description{}}).describe
+	i.Describe = (&describer{importer: i, compiled: schemas.NewCatalog(compiledKinds()...), asked: map[survey.Query]kindOrWhyNot{}}).describe
 }
 
 // deliver stores the Secrets, and only then writes the manifests that name them.

@@ -41,6 +41,8 @@ var partTypes = []part{
 	{"aws_s3_bucket_server_side_encryption_configuration", "bucket", "aws_s3_bucket", "server_side_encryption_configuration"},
 	{"aws_s3_bucket_versioning", "bucket", "aws_s3_bucket", "versioning"},
 	{"aws_s3_bucket_website_configuration", "bucket", "aws_s3_bucket", "website"},
+	{"google_container_node_pool", "cluster", "google_container_cluster", "node_pool"},
+	{"google_container_node_pool", "cluster", "google_container_cluster", "node_config"},
 	{"azurerm_subnet", "virtual_network_name", "azurerm_virtual_network", "subnet"},
 	{"azurerm_virtual_network_dns_servers", "virtual_network_id", "azurerm_virtual_network", "dns_servers"},
 	{"azurerm_network_security_rule", "network_security_group_name", "azurerm_network_security_group", "security_rule"},

@@ -15,7 +15,7 @@ var rulesText string
 
 // rule is what a schema does not tell of a field. rules.txt explains the notation.
 type rule struct {
-	never, hasDefault bool
+	never, hasDefault, argument bool
 	// pattern matches the default.
 	pattern string
 }
@@ -40,7 +40,8 @@ var rules = sync.OnceValue(func() map[string]map[string]rule {
 		}
 		for _, word := range words {
 			field, pattern, hasDefault := strings.Cut(word, "=")
-			all[kind][field] = rule{never: !hasDefault, hasDefault: hasDefault, pattern: pattern}
+			field, argument := strings.CutSuffix(field, "!")
+			all[kind][field] = rule{never: !hasDefault && !argument, hasDefault: hasDefault, argument: argument, pattern: pattern}
 		}
 	}
 	return all

@@ -60,7 +60,7 @@ func (t *tidier) object(fields []schemas.Field, values map[string]any, at place)
 		name, value := t.spell(key), values[key]
 		field, rule := fieldNamed(fields, name), ruleFor(t.kind, at.path+name)
 		switch secret := fieldNamed(fields, name+secretSuffix); {
-		case value == nil, rule.never, !at.inList && rule.isDefault(value):
+		case value == nil, rule.never && (field == nil || !field.Required), !at.inList && rule.isDefault(value):
 		case secret != nil && t.vault != nil:
 			if !isEmpty(value) {
 				tidy[secret.Name] = t.secretRef(secret, value, at.key+key)
@@ -69,7 +69,7 @@ func (t *tidier) object(fields []schemas.Field, values map[string]any, at place)
 			if !isResolved(fields, name, values) {
 				tidy[name] = value
 			}
-		case field == nil:
+		case field == nil, rule.argument && field.Output && t.vault != nil:
 			t.leaveOut(at.path+name, at.key+key, value)
 		case field.Output:
 		default:

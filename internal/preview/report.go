@@ -70,7 +70,8 @@ const (
 	Delete Action = "delete"
 	// Orphan deletes the object and leaves its cloud resource.
 	Orphan Action = "orphan"
-	// Observe makes an object that only reads a resource.
+	// Observe makes an object that only reads a resource, and Control lets such a one change it.
+	Control Action = "control"
 	Observe Action = "observe"
 	Detach  Action = "detach"
 	Move    Action = "move"

@@ -47,7 +47,7 @@ func (s *server) migrates(file, summary string) {
 	expectText(s.t, s.run("diff", "-f", file), summary)
 	s.run("import", "take-over", file)
 	preview, _ := s.try("", "diff", "-f", file)
-	expectText(s.t, preview, summary, "Cloud resources: 0 to create,", ", 0 to delete")
+	expectText(s.t, preview, summary, "Cloud resources: 0 to create, 0 to update, 0 to delete,", " to control.")
 	s.applyFile(file)
 	if listed := s.run("get", "managed", "-o", "yaml"); strings.Contains(listed, "- Observe") {
 		s.t.Errorf("something is still only observed:\n%s", listed)

@@ -123,6 +123,9 @@ func (t *trial) changeOf(kind *schemas.Kind, before, after *store.Record, doomed
 		change.Action, change.Root = preview.Detach, cmp.Or(t.rootOf(before.Parent), preview.Object(before.Parent))
 	case moved:
 		change.Action = preview.Move
+	case change.Cloud && onlyObserves(was) && !onlyObserves(is):
+		change.Action = preview.Control
+		change.Fields = slices.DeleteFunc(change.Fields, func(field preview.Field) bool { return field.Before == "Observe" && field.After == nil })
 	case len(change.Fields) > 0 && (isGiven || kind.Class != schemas.Composite):
 		change.Action = preview.Update
 	}

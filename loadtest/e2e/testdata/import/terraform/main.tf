@@ -54,16 +54,22 @@ resource "random_password" "orders" {
   special = false
 }
 
-resource "aws_db_instance" "orders" {
-  identifier             = "orders"
-  engine                 = "postgres"
-  instance_class         = "db.t4g.micro"
-  allocated_storage      = 20
-  username               = "shop"
-  password               = random_password.orders.result
+# The provider waits over a minute for an instance, and half as long for a cluster.
+resource "aws_rds_cluster" "orders" {
+  cluster_identifier     = "orders"
+  engine                 = "aurora-postgresql"
+  master_username        = "shop"
+  master_password        = random_password.orders.result
   db_subnet_group_name   = aws_db_subnet_group.orders.name
   vpc_security_group_ids = [aws_security_group.db.id]
   skip_final_snapshot    = true
+}
+
+# The native kind has no skipDestroy.
+resource "aws_db_parameter_group" "orders" {
+  name         = "orders"
+  family       = "postgres16"
+  skip_destroy = true
 }
 
 resource "aws_secretsmanager_secret" "orders" {
