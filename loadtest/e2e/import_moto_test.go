@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,7 +71,15 @@ func TestAnEstateMadeByTofuIsTakenOverUnchanged(t *testing.T) {
 	}
 	expect(t, "the stored password", s.secret("crossplane-system/orders-rds-cluster", "master_password"), password)
 
-	s.migrates(file, "28 as declared, 0 to change, 0 missing")
+	// skipDestroy is in no read, so the provider is asked to note it. That must not reach the cloud either.
+	documents := strings.Split(textOf(file), "---\n")
+	at := slices.IndexFunc(documents, func(document string) bool { return strings.Contains(document, "skipDestroy") })
+	optedIn := filepath.Join(t.TempDir(), "group.yaml")
+	must(0, os.WriteFile(optedIn, []byte(documents[at]), 0o600))
+	must(0, os.WriteFile(file, []byte(strings.Join(slices.Delete(documents, at, at+1), "---\n")), 0o600))
+	s.migrates(file, "27 as declared, 0 to change, 0 missing")
+	s.run("import", "take-over", optedIn)
+	s.applyFile(optedIn)
 	expect(t, "writes that moto saw", moto.written(), 0)
 	// It fails unless the plan is empty.
 	tofu("plan", "-detailed-exitcode", "-no-color")
