@@ -26,7 +26,7 @@ type cloudImport struct {
 }
 
 func importCloudCommand() *cobra.Command {
-	var c cloudImport
+	c := cloudImport{importer: importer{mayFindNothing: true}}
 	cmd := &cobra.Command{
 		Use:   "cloud",
 		Short: "Write manifests for the resources that a cloud account holds",

@@ -21,7 +21,7 @@ import (
 // importer is what the imports of existing resources share: their flags, and what becomes of their result.
 type importer struct {
 	migrate.Options
-	dryRun bool
+	dryRun, mayFindNothing bool
 
 	cmd *cobra.Command
 	// server is reached only once it is needed.
@@ -77,6 +77,9 @@ func (i *importer) deliver(result *migrate.Result) error {
 		stored = "not stored"
 	}
 	printLine(report, "Manifests written: %d. Secrets %s: %d. Left out: %d whole, %d in part.", len(result.Manifests), stored, len(result.Secrets), resources, fields)
+	if len(result.Manifests) == 0 && resources > 0 && !i.mayFindNothing {
+		return errors.New("nothing could be converted")
+	}
 	return nil
 }
 

@@ -136,6 +136,16 @@ func TestAStatesSecretsReachNoManifest(t *testing.T) {
 	}
 }
 
+func TestAnIDIsNoSecretWhereverItIsRepeated(t *testing.T) {
+	r := fromState(native, resource("aws_vpc.main", `{"id": "vpc-01234567"}`),
+		resource("aws_db_instance.db", `{"id": "db-1", "kms_key_id": "arn:aws:kms:k", "master_user_secret": [{"kms_key_id": "arn:aws:kms:k"}]}`),
+		resource("aws_subnet.a", `{"id": "subnet-1", "vpc_id": "vpc-01234567", "cidr_block": "10.0.0.0/24"}`),
+		resource("aws_ssm_parameter.range", `{"type": "String", "value": "10.0.0.0/24"}`, `"sensitive_attributes": [[{"value": "value"}]]`),
+		resource("aws_ssm_parameter.vpc", `{"type": "SecureString", "value": "vpc-01234567"}`, `"sensitive_attributes": [[{"value": "value"}]]`))
+	r.want(t, "Subnet/a", `{"cidrBlock":"10.0.0.0/24","vpcIdRef":{"name":"main"}}`)
+	r.want(t, "Instance/db", `{"kmsKeyId":"arn:aws:kms:k"}`)
+}
+
 func TestGCPAndAzureStates(t *testing.T) {
 	r := fromState(native,
 		resource("google_sql_database_instance.db", `{"id": "db", "name": "orders", "project": "p", "region": "europe-west1", "deletion_protection": false, "self_link": "x",

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -109,7 +110,21 @@ func ReadState(file string, data []byte) (*State, error) {
 			}
 		}
 	}
+	state.forgetIDs()
 	return state, nil
+}
+
+// forgetIDs takes no resource's id for a secret, though an output or a field that repeats it may be sensitive.
+func (s *State) forgetIDs() {
+	ids := map[string]bool{}
+	for _, i := range s.instances {
+		for _, name := range []string{"id", "arn"} {
+			if id, isText := i.attributes[name].(string); isText && !slices.Contains(logicalProviders, i.provider) {
+				ids[id] = true
+			}
+		}
+	}
+	s.secrets = slices.DeleteFunc(s.secrets, func(secret string) bool { return ids[secret] })
 }
 
 func decodeState(file string, data []byte) (written stateFile, err error) {
@@ -134,7 +149,7 @@ func decodeState(file string, data []byte) (written stateFile, err error) {
 		return written, fmt.Errorf("%s: is encrypted; %s", file, pullAdvice)
 	case written.Version == nil:
 		return written, fmt.Errorf("%s: is not a state, since it has no version; %s", file, pullAdvice)
-	case *written.Version != stateFormat:
+	case *written.Version != stateFormat && (!isShape || shape.Field != "version"):
 		return written, fmt.Errorf("%s: has state format %d, and kedge reads only %d; refresh it with a current Terraform or OpenTofu, and %s", file, *written.Version, stateFormat, pullAdvice)
 	case isShape:
 		return written, fmt.Errorf("%s:%d: %s is not as a state has it; %s", file, lineAt(shape.Offset), shape.Field, pullAdvice)
@@ -165,8 +180,13 @@ func addressOf(module, typ, name string, key any) (address string, words []strin
 
 // markSecrets goes by names too, since older releases list only what a configuration made sensitive.
 func (s *State) markSecrets(i instance, paths [][]pathStep) {
-	for name := range i.attributes {
-		if secretName.MatchString(name) && !strings.HasSuffix(name, "_token") || i.typ == "random_password" && name == "result" {
+	if known := len(s.secrets); i.typ == "aws_ssm_parameter" && i.attributes["type"] != "SecureString" {
+		// Its value counts as sensitive whatever its type, and is most often another resource's id.
+		defer func() { s.secrets = s.secrets[:known] }()
+	}
+	for name, value := range i.attributes {
+		text, _ := value.(string)
+		if text != "" && !strings.HasPrefix(text, "arn:") && secretName.MatchString(name) && !strings.HasSuffix(name, "_token") || i.typ == "random_password" && name == "result" {
 			paths = append(paths, []pathStep{{name}})
 		}
 	}

@@ -129,6 +129,55 @@ func TestAClaimFromCrossplaneKeepsItsResources(t *testing.T) {
 	expect(t, "a team's survey", code, 403)
 }
 
+func TestAComposedSecretKeepsItsGeneratedPassword(t *testing.T) {
+	t.Parallel()
+	s := startServer(t)
+	file, _ := s.imports(`
+apiVersion: apiextensions.crossplane.io/v2
+kind: CompositeResourceDefinition
+metadata: {name: logins.shop.example.org}
+spec:
+  group: shop.example.org
+  names: {kind: Login, plural: logins}
+  versions: [{name: v1, served: true, referenceable: true, schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object}}}}}]
+---
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+metadata: {name: login}
+spec:
+  compositeTypeRef: {apiVersion: shop.example.org/v1, kind: Login}
+  mode: Pipeline
+  pipeline:
+  - step: render
+    functionRef: {name: function-go-templating}
+    input:
+      apiVersion: gotemplating.fn.crossplane.io/v1beta1
+      kind: GoTemplate
+      source: Inline
+      inline:
+        template: |
+          apiVersion: v1
+          kind: Secret
+          metadata:
+            annotations: {gotemplating.fn.crossplane.io/composition-resource-name: login, gotemplating.fn.crossplane.io/ready: "True"}
+          data:
+            password: {{ dig "resources" "login" "resource" "data" "password" (randAlphaNum 16 | b64enc) .observed }}
+            rendered: eWVz
+---
+apiVersion: shop.example.org/v1
+kind: Login
+metadata: {name: app, namespace: shop, uid: 1a2b}
+spec: {crossplane: {compositionRef: {name: login}, resourceRefs: [{apiVersion: v1, kind: Secret, name: app-q2w9z}]}}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: app-q2w9z, namespace: shop, annotations: {crossplane.io/composition-resource-name: login}}
+data: {password: `+base64.StdEncoding.EncodeToString([]byte(importedPassword))+`}`, "crossplane", "-")
+	s.applyFile(file)
+	expect(t, "the Secret", s.secret("shop/app-q2w9z", "rendered")+" "+s.secret("shop/app-q2w9z", "password"), "yes "+importedPassword)
+	expect(t, "Secrets", s.run("get", "secrets", "-A", "-o", "name"), "secret/app-q2w9z\n")
+}
+
 func TestDiffShowsWhatControlWouldChangeInTheCloud(t *testing.T) {
 	s, c := startOnSandbox(t, sandbox.Options{})
 	group := elements(c.do("ec2:CreateSecurityGroup", "GroupName=web", "GroupDescription=web"), "groupId")[0]

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kedge/kedge/executors"
@@ -38,14 +39,35 @@ type answer struct {
 
 // compareObserved says what control would change in each resource, at or beneath the manifests,
 // that is only observed before or after them.
-func (t *trial) compareObserved(ctx context.Context, catalog *schemas.Catalog, masker preview.Masker, passed func()) (all []preview.Observed, err error) {
+func (t *trial) compareObserved(ctx context.Context, catalog *schemas.Catalog, masker preview.Masker, passed func()) ([]preview.Observed, error) {
+	all, err := t.observed(ctx)
+	if err != nil || len(all) == 0 {
+		return nil, err
+	}
 	rights, err := t.gate.Warden.Rights(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// The read passes no fence between teams.
-	denied := rights.Require(access.Action{Verb: "post", Path: survey.Path})
+	if !rights.Allow(access.Action{Verb: "post", Path: survey.Path}) {
+		for i := range all {
+			all[i].Restricted = true
+		}
+		return all, nil
+	}
 	c := comparer{trial: t, catalog: catalog, passed: passed, answers: map[store.Key]*answer{}}
+	c.readAhead(ctx, all)
+	for i, observed := range all {
+		if comparison, err := c.compare(ctx, store.Key(observed.Object)); err != nil {
+			all[i].Error = err.Error()
+		} else {
+			all[i].Missing, all[i].Fields = comparison.Missing, shownDifferences(comparison, masker)
+		}
+	}
+	return all, ctx.Err()
+}
+
+func (t *trial) observed(ctx context.Context) (all []preview.Observed, err error) {
 	for _, key := range t.managedBeneathGiven() {
 		before, err := t.draft.Original(ctx, key)
 		if err != nil {
@@ -55,23 +77,34 @@ func (t *trial) compareObserved(ctx context.Context, catalog *schemas.Catalog, m
 		if err != nil {
 			return nil, err
 		}
-		if after.Object == nil || !onlyObserves(before.Object) && !onlyObserves(after.Object) {
+		if after.Object != nil && (onlyObserves(before.Object) || onlyObserves(after.Object)) {
+			all = append(all, preview.Observed{
+				Object: preview.Object(key), Root: t.rootOf(key), TakenOver: !onlyObserves(after.Object),
+				ExternalName: object.Annotation(after.Object, object.ExternalNameAnnotation),
+			})
+		}
+	}
+	return all, nil
+}
+
+// readAhead reads side by side the resources that need nothing of another: once applied, nearly all.
+func (c *comparer) readAhead(ctx context.Context, all []preview.Observed) {
+	const atOnce = 8
+	var reads errgroup.Group
+	reads.SetLimit(atOnce)
+	for _, observed := range all {
+		key, known := store.Key(observed.Object), &answer{}
+		subject, err := c.subject(ctx, key)
+		if err != nil || slices.ContainsFunc(subject.Asks(), func(ask managed.Ask) bool { return subject.State.Links[ask.ID] == nil }) {
 			continue
 		}
-		observed := preview.Observed{
-			Object: preview.Object(key), Root: t.rootOf(key), TakenOver: !onlyObserves(after.Object),
-			ExternalName: object.Annotation(after.Object, object.ExternalNameAnnotation),
-		}
-		if denied != nil {
-			observed.Restricted = true
-		} else if comparison, err := c.compare(ctx, key); err != nil {
-			observed.Error = err.Error()
-		} else {
-			observed.Missing, observed.Fields = comparison.Missing, shownDifferences(comparison, masker)
-		}
-		all = append(all, observed)
+		c.answers[key] = known
+		reads.Go(func() error {
+			known.comparison, known.failure = c.ask(ctx, key)
+			return nil
+		})
 	}
-	return all, ctx.Err()
+	_ = reads.Wait() // each failure is in its answer
 }
 
 func onlyObserves(o *object.Object) bool {
@@ -116,7 +149,6 @@ func (c *comparer) compare(ctx context.Context, key store.Key) (*managed.Compari
 		known = &answer{}
 		c.answers[key] = known
 		known.comparison, known.failure = c.ask(ctx, key)
-		c.passed()
 	case known.comparison == nil && known.failure == nil:
 		return nil, errors.New("the references go in a circle")
 	}
@@ -136,6 +168,7 @@ func (c *comparer) subject(ctx context.Context, key store.Key) (managed.Subject,
 }
 
 func (c *comparer) ask(ctx context.Context, key store.Key) (comparison *managed.Comparison, err error) {
+	defer c.passed()
 	subject, err := c.subject(ctx, key)
 	if err != nil {
 		return nil, err
