@@ -190,6 +190,9 @@ func (c *crossplaneImport) trace(o *object.Object, depth int, members *[]*object
 		return imported, err
 	case isClaim(o) && len(childrenOf(o)) == 0:
 		return imported, errors.New("it has no composite, so nothing has been made for it yet")
+	case !isClaim(o) && !isComposite(o) && !isCrossplanes(o):
+		// It stays in its cluster, where an Object of kedge's own adopts it.
+		return object.Imported{ExternalName: o.GetName()}, nil
 	case isComposite(o):
 		imported.UID, imported.Resources = string(o.GetUID()), map[string]object.Imported{}
 		imported.Composition = object.String(&object.Object{Object: machinery(o)}, "compositionRef", "name")

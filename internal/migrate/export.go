@@ -79,6 +79,11 @@ func isClaim(o *object.Object) bool {
 		(object.Map(o, "spec", "resourceRef") != nil || object.Value(o, "spec", "compositeDeletePolicy") != nil)
 }
 
+func isCrossplanes(o *object.Object) bool {
+	group := o.GroupVersionKind().Group
+	return strings.HasSuffix(group, ".crossplane.io") || strings.HasSuffix(group, ".upbound.io")
+}
+
 // childrenOf returns a claim's composite, or a composite's resources. One that was never made has no name.
 func childrenOf(o *object.Object) (refs []Ref) {
 	written := items(machinery(o)["resourceRefs"])
