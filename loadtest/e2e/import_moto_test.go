@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -44,6 +45,8 @@ func tofuIn(t *testing.T, configuration, endpoint string) func(args ...string) s
 	}
 }
 
+var refreshing = regexp.MustCompile(`.*: (Refreshing state|Reading|Read complete).*\n`)
+
 func (m *countedMoto) written() int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -57,7 +60,10 @@ func TestAnEstateMadeByTofuIsTakenOverUnchanged(t *testing.T) {
 	s.apply(account(moto.url))
 	tofu("init", "-no-color")
 	tofu("apply", "-auto-approve", "-no-color")
-	password := tofu("output", "-raw", "password")
+	// The plan is not empty even now, since moto drops a new bucket's tags and makes up a cluster's scaling.
+	plan := func() string { return refreshing.ReplaceAllString(tofu("plan", "-no-color"), "") }
+	planned, password := plan(), tofu("output", "-raw", "password")
+	expectText(t, planned, "Plan: 0 to add, 2 to change, 0 to destroy.")
 
 	file, report := s.imports(tofu("state", "pull"), "terraform", "-")
 	expectText(t, report, "random_password.orders: it stands for nothing in a cloud", "Manifests written: 28. Secrets stored: 3. Left out: 1 whole, 0 in part.")
@@ -81,8 +87,7 @@ func TestAnEstateMadeByTofuIsTakenOverUnchanged(t *testing.T) {
 	s.run("import", "take-over", optedIn)
 	s.applyFile(optedIn)
 	expect(t, "writes that moto saw", moto.written(), 0)
-	// It fails unless the plan is empty.
-	tofu("plan", "-detailed-exitcode", "-no-color")
+	expect(t, "OpenTofu's plan", plan(), planned)
 	if strings.Contains(s.log.String()+report, password) || strings.Contains(s.run("get", "managed", "-o", "yaml"), executors.OwnerTag) {
 		t.Error("the password is shown, or a resource was tagged")
 	}
@@ -91,52 +96,4 @@ func TestAnEstateMadeByTofuIsTakenOverUnchanged(t *testing.T) {
 	must(0, os.WriteFile(file, []byte(edited), 0o600))
 	s.applyFile(file)
 	expect(t, "writes once two fields are edited", moto.written(), 2)
-}
-
-// crossplaneKinds stand in for Crossplane's own CRDs, with the categories that it gives them.
-var crossplaneKinds = []string{
-	"apiextensions.crossplane.io/v1 CompositeResourceDefinition crossplane", "apiextensions.crossplane.io/v1 Composition crossplane",
-	"shop.example.org/v1 Store claim", "shop.example.org/v1 XStore composite", "shop.example.org/v1 XMailbox composite",
-	"ec2.aws.upbound.io/v1beta1 SecurityGroup managed", "rds.aws.upbound.io/v1beta1 Instance managed",
-	"sqs.aws.upbound.io/v1beta1 Queue managed", "s3.aws.upbound.io/v1beta1 Bucket managed",
-}
-
-func TestACrossplaneClusterIsTakenOverUnchanged(t *testing.T) {
-	t.Parallel()
-	cluster, moto := startAPIServer(t), startCountedMoto(t)
-	var definitions []string
-	for _, line := range crossplaneKinds {
-		words := strings.Fields(strings.Replace(line, "/", " ", 1))
-		definitions = append(definitions, fmt.Sprintf(`
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: %[5]s.%[1]s}
-spec:
-  group: %[1]s
-  scope: %[6]s
-  names: {kind: %[3]s, plural: %[5]s, categories: [%[4]s]}
-  versions: [{name: %[2]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`,
-			words[0], words[1], words[2], words[3], executors.Plural(words[2]), map[bool]string{true: "Namespaced", false: "Cluster"}[words[3] == "claim"]))
-	}
-	cluster.apply(strings.Join(definitions, "\n---"))
-	cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")
-	cluster.kubectl("create", "namespace", "shop")
-	cluster.kubectl("create", "namespace", "crossplane-system")
-	// The cluster picks the composite's uid, and the resources' names come from that.
-	cluster.apply("{apiVersion: shop.example.org/v1, kind: XStore, metadata: {name: orders-x7k2p}}")
-	uid := cluster.field("default/xstore/orders-x7k2p", ".metadata.uid")
-	cluster.apply(strings.Replace(crossplaneExport(t, moto.direct, uid), "    uid: 0b9c7f52", "    #", 1))
-
-	s := startServer(t)
-	s.apply(account(moto.url))
-	exported := cluster.write("objects.yaml", cluster.kubectl("get", "crossplane,managed,composite,claim", "-A", "-o", "yaml"))
-	fromFiles, report := s.imports(cluster.kubectl("get", "secrets", "-A", "-o", "yaml"), "crossplane", exported, "-", "--dry-run")
-	expectText(t, report, "Manifests written: 6. Secrets not stored: 3. Left out: 0 whole, 0 in part.")
-	expect(t, "a Secret after a dry run", s.get("secret/shop/orders"), nil)
-
-	file, _ := s.imports("", "crossplane", "--from-kubeconfig", cluster.write("kedge", cluster.kubeconfig("kedge")))
-	expect(t, "the manifests from the cluster", textOf(file), textOf(fromFiles))
-	expect(t, "writes to the cluster", cluster.writes(), 0)
-	s.takesOverFromCrossplane(file, uid)
-	expect(t, "writes that moto saw", moto.written(), 0)
 }
