@@ -63,7 +63,7 @@ func (c *crossplaneImport) convert(o *object.Object) (err error) {
 	case o.GroupVersionKind().Group == "pkg.crossplane.io" && o.GetKind() == "Configuration":
 		return errors.New("its XRDs and Compositions are written in its place, as they are now")
 	default:
-		if strings.HasPrefix(o.GetKind(), "Composit") {
+		if o.GetKind() == "Composition" || o.GetKind() == "CompositeResourceDefinition" {
 			find = c.detector.findKnown
 		}
 		err = c.checkPlain(m)

@@ -55,7 +55,7 @@ func fromState(options Options, resources ...string) *Result {
 	state := must(ReadState("state", []byte(`{"version": 4, "resources": [`+strings.Join(resources, ",")+`]}`)))
 	return Terraform(state, TerraformOptions{
 		Options: options, SecretNamespace: "system", Configs: map[string]string{"aws.west": "west"},
-		KindOf: func(string, string) schema.GroupKind { return schema.GroupKind{} },
+		KindOf: func(provider, typ string) schema.GroupKind { return schema.GroupKind{Group: provider, Kind: typ} },
 	})
 }
 
@@ -157,6 +157,40 @@ func TestGCPAndAzureStates(t *testing.T) {
 	r.want(t, "User/app", `{"instanceRef":{"name":"db"},"passwordSecretRef":{"key":"password","name":"app-sql-user","namespace":"system"},"project":"p"}`)
 	r.want(t, "VirtualNetwork/n", `{"addressSpace":["10.0.0.0/16"],"resourceGroupNameRef":{"name":"g"}}`)
 	r.wantOmissions(t, "azurerm_virtual_network.n: dnsServers")
+}
+
+func TestABridgedKindKeepsWhatItsProviderWouldDefault(t *testing.T) {
+	flag := schemas.Field{Name: "enabled", Type: schemas.Boolean}
+	kind := &schemas.Kind{Group: "dns.example.org", Kind: "Zone", Plural: "zones", Versions: []string{"v1"}, Class: schemas.Managed, Bridged: true, Fields: []schemas.Field{
+		flag, {Name: "cache", Type: schemas.Object, Fields: []schemas.Field{flag}}, {Name: "id", Type: schemas.String, Output: true},
+		{Name: "rule", Type: schemas.Object, List: true, Fields: []schemas.Field{flag, {Name: "allow", Type: schemas.Object, Fields: []schemas.Field{flag}}}},
+		{Name: "headersSecretRef", Type: schemas.Object, Fields: []schemas.Field{{Name: "name", Type: schemas.String}, {Name: "namespace", Type: schemas.String}}},
+	}}
+	r := fromState(Options{Describe: func(schema.GroupKind, bool) (*schemas.Kind, error) { return kind, nil }},
+		resource("dns_zone.z", `{"id": "1", "enabled": false, "cache": [{"enabled": false}], "rule": [{"enabled": false, "allow": [null]}],
+			"headers": {"auth": "`+password+`"}, "signing_key": "`+password+`"}`, `"sensitive_attributes": [[{"value": "signing_key"}]]`))
+	r.want(t, "Zone/z", `{"headersSecretRef":{"name":"z-dns-zone-headers","namespace":"system"},"rule":[{"allow":{},"enabled":false}]}`)
+	r.wantOmissions(t)
+	if len(r.Secrets) != 2 || object.String(r.Secrets[0], "data", "auth") == "" || object.String(r.Secrets[1], "data", "attribute.signing_key") == "" {
+		t.Errorf("the Secrets are %v", r.Secrets)
+	}
+}
+
+func TestRegionsChooseByZoneAndByParent(t *testing.T) {
+	found := func(kind, name, fields string) Found {
+		return Found{survey.Resource{ExternalName: name, Fields: []byte(fields)}, catalog.Kind(schema.ParseGroupKind(kind + ".gcp.upbound.io"))}
+	}
+	var names []string
+	for _, m := range Cloud([]Found{
+		found("Cluster.container", "zonal", `{"location": "europe-west1-b"}`), found("Cluster.container", "far", `{"location": "europe-west10"}`),
+		found("DatabaseInstance.sql", "near", `{"region": "europe-west1"}`), found("DatabaseInstance.sql", "far", `{"region": "us-east1"}`),
+		found("Database.sql", "in-near", `{"instance": "near"}`), found("Database.sql", "in-far", `{"instance": "far"}`), found("Topic.pubsub", "global", `{}`),
+	}, CloudOptions{Regions: []string{"europe-west1"}}).Manifests {
+		names = append(names, m.Object.GetName())
+	}
+	if got := fmt.Sprint(names); got != "[zonal in-near near]" {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestWhatIsNoStateIsRefusedWithoutQuotingIt(t *testing.T) {

@@ -85,10 +85,12 @@ func objectNodes(data []byte) (roots []any, objects []*yaml.Node, err error) {
 			if at := keyIn(node, "items"); at >= 0 {
 				node = node.Content[at+1]
 			}
-			if node.Kind == yaml.SequenceNode {
+			switch node.Kind {
+			case yaml.SequenceNode:
 				objects = append(objects, node.Content...)
-			} else if node.Kind == yaml.MappingNode {
+			case yaml.MappingNode:
 				objects = append(objects, node)
+			default:
 			}
 		}
 	}

@@ -22,6 +22,22 @@ func TestNoCallLeavesWithoutALease(t *testing.T) {
 	}
 }
 
+func TestALookNeedsNoLeaseAndCanChangeNothing(t *testing.T) {
+	h := newHarness(t)
+	looking := WithCaller(t.Context(), Caller{ReadOnly: true})
+	if err := h.call(looking, h.transport(1), executors.Request{Mutates: true}, nil); !heldBack(err) || h.sent.Load() != 0 {
+		t.Errorf("%d changes left: %v", h.sent.Load(), err)
+	}
+	if err := h.call(looking, h.transport(1), executors.Request{}, nil); err != nil {
+		t.Errorf("a read gave %v", err)
+	}
+	kept := ledger{h.Ledger, "test"}
+	err := kept.Update(looking, "key", func([]byte) ([]byte, error) { return []byte("state"), nil })
+	if stored, _ := kept.Get(t.Context(), "key"); err != nil || stored != nil {
+		t.Errorf("the ledger has %q: %v", stored, err)
+	}
+}
+
 func TestTheLeaseIsCheckedAfterTheWaitForTheBudget(t *testing.T) {
 	h := newHarness(t)
 	h.Now = func() time.Time {
