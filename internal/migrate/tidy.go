@@ -99,7 +99,7 @@ func (t *tidier) keepsEmpty(field *schemas.Field, rule rule, value any, at place
 		return field.Required || rule.hasDefault || t.kind.Bridged && at.path != "" ||
 			slices.ContainsFunc(slices.Collect(maps.Keys(value)), func(name string) bool { return hasRuleWithin(t.kind, at.path+field.Name+"."+name) })
 	}
-	return t.kind.Bridged && field.Type == schemas.Object && len(items(value)) > 0 && (at.path != "" || field.Required)
+	return t.kind.Bridged && field.Type == schemas.Object && len(items(value)) > 0
 }
 
 func (t *tidier) value(field *schemas.Field, value any, at place) any {
