@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/executors/terraform"
@@ -57,10 +58,10 @@ func (d *describer) ask(query survey.Query) (kind *schemas.Kind, err error) {
 	}
 	described, err := server.Kind(d.cmd.Context(), query.Kind.WithVersion(version))
 	switch {
+	case described.Open, apierrors.IsNotFound(err) && strings.HasSuffix(query.Kind.Group, ".terraform.kedge.io"):
+		return nil, fmt.Errorf("the server has no Terraform provider that serves %s; see `kedge provider install --help`", query.Kind)
 	case err != nil:
 		return nil, err
-	case described.Open:
-		return nil, fmt.Errorf("the server lacks the Terraform provider that serves %s; see `kedge provider install --help`", query.Kind)
 	}
 	return &described, nil
 }
