@@ -90,6 +90,8 @@ func sourceImports(t *testing.T) map[string][]string {
 			return err
 		case entry.IsDir() && file != "." && (entry.Name() == "testdata" || strings.ContainsAny(entry.Name()[:1], "._")):
 			return fs.SkipDir
+		case entry.IsDir() && file != "." && isModule(root, file):
+			return fs.SkipDir
 		case !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go"):
 			return nil
 		}
@@ -108,4 +110,10 @@ func sourceImports(t *testing.T) map[string][]string {
 		t.Fatalf("cannot read the source: %v", err)
 	}
 	return imports
+}
+
+// isModule tells an example that is a program of its own, and so stands outside the rooms.
+func isModule(root fs.FS, folder string) bool {
+	_, err := fs.Stat(root, path.Join(folder, "go.mod"))
+	return err == nil
 }

@@ -59,11 +59,12 @@ func (s *life) load(ground string, namespaced bool) {
 		}
 		kind.Schema.Convert(o, kind.Schema.Storage().Version)
 		if namespaced {
-			twin := executors.NamespacedTwin(kind, "v1beta1")
-			o.SetGroupVersionKind(twin.Schema.Storage())
-			e.kind, served = s.kindOf(inScope(o, true))
+			if e.kind, served = s.twinOf(kind); !served {
+				continue
+			}
+			inScope(o, true).SetGroupVersionKind(e.kind.Schema.Storage())
 		}
-		if !served || !slices.Contains(e.On, ground) {
+		if !slices.Contains(e.On, ground) {
 			continue
 		}
 		if e.first = e.kind.Schema.Parameters(o); !slices.Contains(e.NoEditOn, ground) {
@@ -73,6 +74,16 @@ func (s *life) load(ground string, namespaced bool) {
 		}
 		s.examples = append(s.examples, e)
 	}
+}
+
+// twinOf returns the namespaced kind whose group is a kind's own with ".m" in it.
+func (s *life) twinOf(kind executors.Kind) (executors.Kind, bool) {
+	for _, twin := range s.Provider.Kinds {
+		if twin.Schema.Namespaced && twin.Schema.Kind == kind.Schema.Kind && strings.Replace(twin.Schema.Group, ".m.", ".", 1) == kind.Schema.Group {
+			return twin, true
+		}
+	}
+	return executors.Kind{}, false
 }
 
 // inScope moves an object, and the Secrets that it names, to the default namespace if asked.

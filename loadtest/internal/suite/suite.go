@@ -65,7 +65,11 @@ type Account struct {
 
 // Run runs the suite for the kinds that are tested on the ground, cluster-scoped and namespaced.
 func (c Cloud) Run(t *testing.T, ground string, open func(*testing.T) Account) {
-	for _, scope := range []string{"cluster", "namespaced"} {
+	scopes := []string{"cluster"}
+	if slices.ContainsFunc(c.Provider().Kinds, func(kind executors.Kind) bool { return kind.Schema.Namespaced }) {
+		scopes = append(scopes, "namespaced")
+	}
+	for _, scope := range scopes {
 		t.Run(scope, func(t *testing.T) {
 			t.Parallel()
 			account := open(t)
