@@ -29,6 +29,7 @@ var rooms = [][]string{
 	{"composer", "internal/functions", "internal/guardrail"},
 	{"events", "internal/store", "internal/lease"},
 	{"schemas"},
+	{"internal/repository", "internal/tfmodule"},
 	{
 		"internal/argo", "internal/claim", "internal/credential", "internal/digest", "internal/fair", "internal/fieldpath", "internal/manifest", "internal/mask", "internal/mirror", "internal/multimap", "internal/object", "internal/pki",
 		"internal/preview", "internal/seal", "internal/shape", "internal/survey", "internal/telemetry", "internal/terminal", "internal/upbound", "internal/xpkg",

@@ -10,8 +10,8 @@ import (
 
 	"github.com/kedge/kedge/internal/argo"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/repository"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/services/internal/gitsync/repository"
 )
 
 // Argo CD's label, and its values for one repository's Secret and for a template for many.

@@ -10,11 +10,11 @@ import (
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/argo"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/repository/gittest"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/access"
 	"github.com/kedge/kedge/services/internal/admission"
-	"github.com/kedge/kedge/services/internal/gitsync/gittest"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 	"github.com/kedge/kedge/services/internal/platformtest"
 )

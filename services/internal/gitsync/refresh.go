@@ -13,10 +13,10 @@ import (
 	"github.com/kedge/kedge/internal/argo"
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/repository"
 	"github.com/kedge/kedge/internal/telemetry"
 	"github.com/kedge/kedge/services/internal/access"
 	"github.com/kedge/kedge/services/internal/admission"
-	"github.com/kedge/kedge/services/internal/gitsync/repository"
 	"github.com/kedge/kedge/services/internal/gitsync/source"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/kedge/kedge/internal/argo"
 	"github.com/kedge/kedge/internal/manifest"
-	"github.com/kedge/kedge/services/internal/gitsync/repository"
+	"github.com/kedge/kedge/internal/repository"
 )
 
 const (

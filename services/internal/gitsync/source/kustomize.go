@@ -19,7 +19,7 @@ import (
 
 	"github.com/kedge/kedge/internal/argo"
 	"github.com/kedge/kedge/internal/manifest"
-	"github.com/kedge/kedge/services/internal/gitsync/repository"
+	"github.com/kedge/kedge/internal/repository"
 )
 
 // mount is where Kustomize sees the repository. At the root, a path that leaves it would come back in.

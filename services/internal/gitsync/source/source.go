@@ -13,7 +13,7 @@ import (
 
 	"github.com/kedge/kedge/internal/argo"
 	"github.com/kedge/kedge/internal/manifest"
-	"github.com/kedge/kedge/services/internal/gitsync/repository"
+	"github.com/kedge/kedge/internal/repository"
 )
 
 // The limits of one Application. MaxObjects lets its status, which lists them, fit in the store.

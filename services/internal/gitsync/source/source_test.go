@@ -11,8 +11,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/kedge/kedge/internal/argo"
-	"github.com/kedge/kedge/services/internal/gitsync/gittest"
-	"github.com/kedge/kedge/services/internal/gitsync/repository"
+	"github.com/kedge/kedge/internal/repository"
+	"github.com/kedge/kedge/internal/repository/gittest"
 )
 
 type files = gittest.Files

@@ -83,7 +83,7 @@ func resolve(references map[string]plumbing.Hash, revision string) (plumbing.Has
 	case isTag:
 		return tag, nil
 	case revision == string(plumbing.HEAD):
-		return plumbing.ZeroHash, fault("it has no default branch; push one, or set targetRevision")
+		return plumbing.ZeroHash, fault("it has no default branch; push one, or name a revision")
 	case strings.ContainsAny(revision, "*<>=~^ "):
 		return plumbing.ZeroHash, faultf("kedge does not support version ranges or expressions such as %.100q; name a branch, a tag or a commit", revision)
 	}

@@ -63,7 +63,7 @@ type guardedTransport struct {
 
 func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Scheme != "https" || !strings.EqualFold(strings.TrimSuffix(request.URL.Host, ":443"), t.host) {
-		return nil, fault("the server redirects to another one; put the new address in repoURL")
+		return nil, fault("the server redirects to another one; use the new address")
 	}
 	response, err := t.next.RoundTrip(request)
 	if err == nil {

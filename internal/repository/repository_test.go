@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/kedge/kedge/internal/argo"
-	"github.com/kedge/kedge/services/internal/gitsync/gittest"
+	"github.com/kedge/kedge/internal/repository/gittest"
 )
 
 func TestLocalRepositoriesStayUnderTheRoots(t *testing.T) {

@@ -55,7 +55,7 @@ func locate(path string, roots []string) (string, error) {
 	}
 	for _, candidate := range []string{filepath.Join(path, ".git"), path} {
 		folder, err := filepath.EvalSymlinks(candidate)
-		if err != nil || !slices.ContainsFunc(roots, func(root string) bool { return isUnder(folder, root) }) {
+		if err != nil || !slices.ContainsFunc(roots, func(root string) bool { return IsUnder(folder, root) }) {
 			continue
 		}
 		if info, err := os.Stat(filepath.Join(folder, "objects")); err == nil && info.IsDir() {
@@ -65,7 +65,8 @@ func locate(path string, roots []string) (string, error) {
 	return "", fault("it is not a Git repository under a --git-local-root; a linked worktree does not count")
 }
 
-func isUnder(folder, root string) bool {
+// IsUnder reports whether a folder, whose links have been resolved, is a root or beneath it.
+func IsUnder(folder, root string) bool {
 	root, err := filepath.Abs(root)
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)

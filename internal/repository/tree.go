@@ -37,6 +37,9 @@ type Entry struct {
 // IsFolder reports whether the entry can be listed.
 func (e Entry) IsFolder() bool { return e.mode == filemode.Dir }
 
+// IsExecutable reports whether the entry is a file that may be run.
+func (e Entry) IsExecutable() bool { return e.mode == filemode.Executable }
+
 // IsLink reports whether the entry is a symbolic link.
 func (e Entry) IsLink() bool { return e.mode == filemode.Symlink }
 
