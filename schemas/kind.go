@@ -34,6 +34,10 @@ type Kind struct {
 	Namespaced bool     `json:"namespaced,omitempty"`
 	Class      Class    `json:"class"`
 
+	// RunsCode says that whoever writes such an object chooses code for the server to run, so no
+	// built-in role but an administrator's may.
+	RunsCode bool `json:"runsCode,omitempty"`
+
 	// Cloud names the provider of a Managed or ProviderConfig kind, such as "aws".
 	Cloud string `json:"cloud,omitempty"`
 	// Resource names the type of cloud resource behind a Managed kind, such as "rds/Instance".

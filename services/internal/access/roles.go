@@ -89,6 +89,8 @@ func teamRules(role string, kinds []*schemas.Kind) []rbacv1.PolicyRule {
 func teamRolesFor(kind *schemas.Kind) (reader, writer string) {
 	switch gk := kind.GroupKind(); {
 	case !kind.Namespaced:
+	case kind.RunsCode:
+		return viewRole, ""
 	case kind.Class != schemas.Plain, gk == applicationKind, gk == schema.GroupKind{Group: "protection.crossplane.io", Kind: "Usage"}:
 		return viewRole, editRole
 	case gk == schema.GroupKind{Kind: "Secret"}:
