@@ -22,7 +22,7 @@ var rooms = [][]string{
 	{"services"},
 	{"internal/lineage"},
 	{"internal/client"},
-	{"internal/checkup", "internal/insight"},
+	{"internal/checkup", "internal/insight", "internal/offer"},
 	{"executors"},
 	{"internal/migrate"},
 	{"drift"},

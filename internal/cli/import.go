@@ -15,6 +15,7 @@ func importCommand() *cobra.Command {
 		importCloudCommand(),
 		importCrossplaneCommand(),
 		importTakeOverCommand(),
+		importModuleCommand(),
 	)
 	return cmd
 }

@@ -19,6 +19,7 @@ import (
 type serveFlags struct {
 	roles, clouds                             []string
 	keyFile, logLevel, logFormat, pprofListen string
+	workspaces                                workspaceFlags
 }
 
 func serveCommand() *cobra.Command {
@@ -86,6 +87,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&config.PackagesDir, "packages", "", "`folder` of .xpkg files that Configurations may name (default none)")
 	flags.StringSliceVar(&config.GitLocalRoots, "git-local-root", nil, "`folders` under which Applications may name local Git repositories (default none)")
 	flags.DurationVar(&config.GitPollInterval, "git-poll-interval", services.DefaultGitPollInterval, "how often each Application's repository is checked for a new commit")
+	given.workspaces.add(flags)
 	flags.StringVar(&given.logLevel, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&given.logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&given.pprofListen, "pprof-listen", "", "loopback `address` for Go's profiles, which need no credential (default off)")
@@ -111,6 +113,9 @@ func (f serveFlags) complete(cmd *cobra.Command, config *services.Config) (err e
 	}
 	known := providers()
 	host := terraform.NewHost(terraform.Options{Dir: terraformProvidersDir(cmd), CacheDir: filepath.Join(config.DataDir, "terraform-schemas")})
+	if err := f.workspaces.configure(cmd, known); err != nil {
+		return err
+	}
 	for _, cloud := range slices.Compact(slices.Sorted(slices.Values(f.clouds))) {
 		at := slices.IndexFunc(known, func(provider executors.Provider) bool { return provider.Name == cloud })
 		if at < 0 {

@@ -86,8 +86,9 @@ func (s *session) observe(ctx context.Context, r resource, stored record, patien
 	parsed, _ := parseState(stored.State)
 	found := &observation{ID: r.ID, Connection: parsed.connection(), Compared: &executors.Comparison{Fields: edits}}
 	found.State = fields{Checksum: in.checksum(), Resources: planned.drift(len(edits) > 0), Unapplied: edits}
-	if len(found.State.Resources) > 0 {
-		found.Compared.Fields = append(slices.Clone(edits), driftField)
+	if drifted := found.State.Resources; len(drifted) > 0 {
+		moved := r.Last == nil || !slices.Equal(r.Last.Resources, drifted)
+		found.Compared.Differences = []executors.Difference{{Field: driftField, Declared: "as in the module", Actual: strings.Join(drifted, "; "), Moved: moved}}
 	}
 	found.State.Outputs, err = parsed.shownOutputs()
 	return found, err

@@ -18,7 +18,7 @@ type grounds struct {
 func (g grounds) judge(p plan) error {
 	if unknown := g.stillInDoubt(p); len(unknown) > 0 && g.want.ResumeAfter != g.doubt.Run {
 		return invalidf("an apply was cut short while it may have been creating %s, and the state has no record of that; look in the cloud, "+
-			"add an import block for whatever exists or delete it, and if any is left to create set spec.forProvider.resumeAfter to %q", listed(unknown), g.doubt.Run)
+			"delete what exists or add an import block for it, and then set spec.forProvider.resumeAfter to %q", listed(unknown), g.doubt.Run)
 	}
 	// Other credentials or another region make every resource look deleted.
 	if gone := slices.DeleteFunc(slices.Clone(p.gone), g.allows); len(gone) > 0 && len(g.edits) > 0 {

@@ -1,0 +1,2 @@
+// Package workspace tests Workspaces in a running kedge, with OpenTofu and real providers.
+package workspace
