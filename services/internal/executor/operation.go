@@ -6,6 +6,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/lifecycle"
+	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/services/internal/managed"
 )
 
@@ -13,7 +14,7 @@ import (
 func (r *run) awaiting(action lifecycle.Action) func(string) {
 	password := r.State.Password
 	return func(handle string) {
-		r.State.Operation = managed.Operation{Handle: handle, Action: action, Password: password}
+		r.State.Operation = managed.Operation{Handle: handle, Action: action, Password: password, Asked: r.asked()}
 	}
 }
 
@@ -47,9 +48,18 @@ func (r *run) awaitOperation(ctx context.Context) error {
 	if operation.Action == lifecycle.Update {
 		r.State.Password = operation.Password
 	}
+	if operation.Asked != "" && operation.Asked != r.asked() && executors.AsError(err).Class == executors.Invalid {
+		// To stall would be to wait for an edit that has come already.
+		return r.saveOutcome(ctx)
+	}
 	// The next attempt will be accepted too, and that must not pass for success.
 	r.pace.futile = true
 	return cmp.Or(r.saveOutcome(ctx), r.callFailed(string(operation.Action)+" it", err))
+}
+
+// asked stands for all that a person could edit to mend a failed operation.
+func (r *run) asked() string {
+	return digest.Of(r.Record.Object.GetGeneration(), r.secretsDigest(), r.session.Stamp())
 }
 
 func needsAPerson(err error) bool {

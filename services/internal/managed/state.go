@@ -81,6 +81,8 @@ type Operation struct {
 	Action lifecycle.Action `json:"action"`
 	// Password is what State.Password goes back to if it fails.
 	Password string `json:"password,omitempty"`
+	// Asked stands for the spec and the Secrets that it was started with.
+	Asked string `json:"asked,omitempty"`
 }
 
 // Check is the answer to the request that was made at Asked.
