@@ -25,6 +25,8 @@ type runner struct {
 	Options
 	slots  chan struct{}
 	tidied sync.Once
+	// turns has a channel of one place for each Workspace.
+	turns sync.Map
 
 	mu   sync.Mutex
 	jobs map[string]*job
@@ -89,18 +91,32 @@ func (j *job) await(ctx context.Context, patience time.Duration) bool {
 	return false
 }
 
-// admit waits for a turn to run the program, and sets the time that it may take.
-func (r *runner) admit(ctx context.Context) (_ context.Context, leave func(), err error) {
-	select {
-	case r.slots <- struct{}{}:
-	case <-ctx.Done():
+// admit waits in line for a Workspace and then for a slot, and sets the time that the run may take.
+func (r *runner) admit(ctx context.Context, id string) (_ context.Context, leave func(), err error) {
+	stored, _ := r.turns.LoadOrStore(id, make(chan struct{}, 1))
+	turn := stored.(chan struct{})
+	if !enter(ctx, turn) {
+		return ctx, nil, context.Cause(ctx)
+	}
+	if !enter(ctx, r.slots) {
+		<-turn
 		return ctx, nil, context.Cause(ctx)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("it took longer than the --workspace-timeout of %s", r.Timeout))
 	return ctx, func() {
 		cancel()
 		<-r.slots
+		<-turn
 	}, nil
+}
+
+func enter(ctx context.Context, places chan<- struct{}) bool {
+	select {
+	case places <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // close returns once every run has ended and said so in the ledger.

@@ -45,16 +45,16 @@ func (s *session) inFolder(ctx context.Context, id string, in inputs, b *backend
 	case declared.OwnState != "":
 		return ownStateError(declared.OwnState)
 	}
+	ctx, leave, err := s.admit(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer leave()
 	f, err := openFolder(ctx, s.Dir, id)
 	if err != nil {
 		return err
 	}
 	defer f.close()
-	ctx, leave, err := s.admit(ctx)
-	if err != nil {
-		return err
-	}
-	defer leave()
 	backendEnv, stop, err := b.serve()
 	if err != nil {
 		return err
