@@ -85,6 +85,9 @@ func readMessage(path string, source io.Reader) ([]byte, error) {
 func decodeMessage(clouds []executors.Provider, message []byte) ([]executors.AuditEvent, error) {
 	var refusals []error
 	for _, cloud := range clouds {
+		if cloud.DecodeEvents == nil {
+			continue
+		}
 		events, err := cloud.DecodeEvents(message)
 		if err == nil {
 			return append([]executors.AuditEvent{}, events...), nil

@@ -1,6 +1,7 @@
 package offer
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -56,7 +57,7 @@ func schemaOf(module tfmodule.Module) schema {
 		}
 		member := schemaOfType(variable.Type)
 		if member.Description = description; !required {
-			member.Default = defaultOf(variable.Default)
+			member.Default = defaultOf(variable)
 		}
 		put(&plain, name, member, required)
 	}
@@ -111,16 +112,42 @@ func schemaOfType(t cty.Type) schema {
 	return described
 }
 
-// defaultOf returns nil for a value with a null in it, which no schema takes. The module then fills in its own.
-func defaultOf(value cty.Value) *apiextensions.JSON {
-	for _, part := range cty.DeepValues(value) {
-		if part.IsNull() {
-			return nil
-		}
-	}
-	text, err := ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
-	if err != nil {
+// defaultOf returns nil for a value with a null that the schema would refuse. The module then fills in its own.
+func defaultOf(variable tfmodule.Variable) *apiextensions.JSON {
+	plain, fits := withoutNulls(variable.Default, variable.Type)
+	text, err := json.Marshal(plain)
+	if !fits || err != nil {
 		return nil
 	}
 	return &apiextensions.JSON{Raw: text}
+}
+
+// withoutNulls leaves out the optional attributes that are not set.
+func withoutNulls(value cty.Value, t cty.Type) (plain any, fits bool) {
+	if value.IsNull() || !value.CanIterateElements() {
+		return ctyjson.SimpleJSONValue{Value: value}, !value.IsNull()
+	}
+	items, named := []any{}, members{}
+	isNamed := value.Type().IsObjectType() || value.Type().IsMapType()
+	for key, part := range value.Elements() {
+		inner := cty.DynamicPseudoType
+		switch {
+		case t.IsCollectionType():
+			inner = t.ElementType()
+		case t.IsObjectType() && part.IsNull() && t.AttributeOptional(key.AsString()):
+			continue
+		case t.IsObjectType():
+			inner = t.AttributeType(key.AsString())
+		}
+		if plain, fits = withoutNulls(part, inner); !fits {
+			return nil, false
+		}
+		if items = append(items, plain); isNamed {
+			named[key.AsString()] = plain
+		}
+	}
+	if isNamed {
+		return named, true
+	}
+	return items, true
 }
