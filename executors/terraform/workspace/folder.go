@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -22,6 +23,7 @@ const (
 	// memoryDir is where Linux has files that are never written to a disk.
 	memoryDir     = "/dev/shm"
 	privatePrefix = "kedge-run-"
+	lockFile      = ".terraform.lock.hcl"
 	// unusedFor is how long a folder stays after its last run. Its Workspace may have moved, or been orphaned.
 	unusedFor = 7 * 24 * time.Hour
 )
@@ -128,6 +130,17 @@ func (f *folder) laid() (last laid) {
 func (f *folder) noteLaid(now laid) error {
 	text, _ := json.Marshal(now)
 	return os.WriteFile(f.at("laid.json"), text, 0o600)
+}
+
+// holds reports whether the files are still as they were laid. With one missing, a plan would
+// destroy what that declares. The lock file is init's to change.
+func (f *folder) holds(files tfmodule.Files) bool {
+	for name, file := range files {
+		if found, err := os.ReadFile(f.at("module", name)); err != nil || filepath.Base(name) != lockFile && !bytes.Equal(found, file.Data) {
+			return false
+		}
+	}
+	return true
 }
 
 // lay puts files in place of the last ones, and of others that runs have made from those. What the

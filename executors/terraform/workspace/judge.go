@@ -17,7 +17,7 @@ type grounds struct {
 // judge returns why a plan must not be applied without a person's word, or nil.
 func (g grounds) judge(p plan) error {
 	if unknown := g.stillInDoubt(p); len(unknown) > 0 && g.want.ResumeAfter != g.doubt.Run {
-		return invalidf("an apply was cut short while it may have been creating %s, and the state has no record of that; look in the cloud, "+
+		return invalidf("an apply was cut short while it may have been creating %s, which the state may not show; look in the cloud, "+
 			"delete what exists or add an import block for it, and then set spec.forProvider.resumeAfter to %q", listed(unknown), g.doubt.Run)
 	}
 	// Other credentials or another region make every resource look deleted.

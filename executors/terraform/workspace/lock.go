@@ -18,6 +18,8 @@ var (
 	errRunLost  = errors.New("the replica that ran it stopped answering")
 )
 
+func (o Options) beatEvery() time.Duration { return o.lostAfter / 12 }
+
 // sighting is a pulse, and when this process first saw it.
 type sighting struct {
 	pulse string
@@ -42,7 +44,7 @@ func (s *session) lock(ctx context.Context, id string) (locked record, err error
 }
 
 func (s *session) setPulse(ctx context.Context, id, pulse string) error {
-	ctx, cancel := context.WithTimeout(ctx, s.lostAfter/12)
+	ctx, cancel := context.WithTimeout(ctx, s.beatEvery())
 	defer cancel()
 	return s.ledger.Update(ctx, pulseKey(id), func([]byte) ([]byte, error) { return []byte(pulse), nil })
 }
@@ -55,7 +57,7 @@ func (s *session) beat(ctx context.Context, id string, lost func()) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(s.lostAfter / 12):
+		case <-time.After(s.beatEvery()):
 		}
 		if s.setPulse(ctx, id, rand.Text()) == nil {
 			deadline.Reset(s.lostAfter / 2)

@@ -132,7 +132,7 @@ func TestAnApplyThatIsLostIsNotRepeatedUnasked(t *testing.T) {
 	release()
 
 	runID, _, _ := strings.Cut(operation, "/")
-	asks := fmt.Sprintf("terraform_data.slow, and the state has no record of that; look in the cloud, delete what exists or add an import block for it, and then set spec.forProvider.resumeAfter to %q", runID)
+	asks := fmt.Sprintf("terraform_data.slow, which the state may not show; look in the cloud, delete what exists or add an import block for it, and then set spec.forProvider.resumeAfter to %q", runID)
 	deletion := w
 	deletion.Secrets = nil
 	expectError(t, "the next apply", second.outcome(t, must(second.begin(w))), asks)
@@ -167,5 +167,35 @@ func TestAGivenStateIsTakenOver(t *testing.T) {
 	w.Want.InitialState = nil
 	if found := must(read(t.Context(), heir.session, w)); creates() != 1 || len(found.Compared.Fields)+len(found.Compared.Differences) > 0 {
 		t.Errorf("it was created %d times, and differs in %+v", creates(), found.Compared)
+	}
+}
+
+func TestAShutdownSavesWhatWasMadeAndFreesTheLock(t *testing.T) {
+	t.Parallel()
+	shared := &memory{values: map[string][]byte{}}
+	first, second := newReplica(t, shared), newReplica(t, shared)
+	// The program gets a quarter of this to save its state, which a busy machine needs.
+	first.lostAfter = 24 * time.Second
+	w, creates, _ := slowCreate(t)
+	w.Want.Module = strings.Replace(w.Want.Module, "{\n", "{\n  input = terraform_data.quick.id\n", 1) + "\nresource \"terraform_data\" \"quick\" {}"
+	operation := must(first.begin(w))
+	eventually(t, "the create to begin", func() bool { return creates() == 1 })
+	first.close()
+
+	done, err := poll(t.Context(), second.session, operation)
+	expectError(t, "the apply", err, "the server was stopped")
+	if left := must(second.load(t.Context(), w.ID)); !done || !strings.Contains(string(left.State), `"quick"`) {
+		t.Errorf("it is not over, or its state is %s", left.State)
+	}
+	expectError(t, "the next apply", second.outcome(t, must(second.begin(w))), "creating terraform_data.slow, which")
+}
+
+func TestAFileThatLeavesTheWorkingFolderIsPutBack(t *testing.T) {
+	t.Parallel()
+	r, w := newReplica(t, &memory{values: map[string][]byte{}}), inline(`resource "terraform_data" "kept" {}`)
+	must(0, r.outcome(t, must(r.begin(w))))
+	must(0, os.Remove(must(filepath.Glob(filepath.Join(r.Dir, "*", "module", "main.tf")))[0]))
+	if found := must(read(t.Context(), r.session, w)); len(found.State.Resources) > 0 {
+		t.Errorf("the plan says %q", found.State.Resources)
 	}
 }

@@ -14,8 +14,6 @@ const (
 	// planLife is how long a plan that no call waited for can still answer the next. A call that
 	// was told to wait comes again within half of that.
 	planLife = time.Minute
-	// closeGrace is how long runs get to finish before they are interrupted.
-	closeGrace = 10 * time.Second
 )
 
 var errStopping = errors.New("the server was stopped")
@@ -119,7 +117,7 @@ func enter(ctx context.Context, places chan<- struct{}) bool {
 	}
 }
 
-// close returns once every run has ended and said so in the ledger.
+// close gives each apply one beat to finish, and returns once all have ended and said so in the ledger.
 func (r *runner) close() {
 	r.mu.Lock()
 	jobs := r.jobs
@@ -129,7 +127,7 @@ func (r *runner) close() {
 	for _, j := range jobs {
 		ending.Go(func() {
 			if j.mutates {
-				j.await(context.Background(), closeGrace)
+				j.await(context.Background(), r.beatEvery())
 			}
 			j.cancel(errStopping)
 			<-j.done

@@ -137,10 +137,10 @@ func (s *session) initialize(ctx context.Context, p *program, in inputs) error {
 		return err
 	}
 	now, stamp := f.laid(), digest.Of(in.checksum(), s.configuration, s.program, mirror)
-	if now.Stamp != stamp {
-		files := maps.Clone(in.Module.Files)
-		files[path.Join(entry, configurationFile)] = tfmodule.File{Data: []byte(s.configuration)}
-		if now, err = f.lay(files, path.Join(entry, backendFile), path.Join(entry, ".terraform.lock.hcl")); err != nil {
+	files := maps.Clone(in.Module.Files)
+	files[path.Join(entry, configurationFile)] = tfmodule.File{Data: []byte(s.configuration)}
+	if now.Stamp != stamp || !f.holds(files) {
+		if now, err = f.lay(files, path.Join(entry, backendFile), path.Join(entry, lockFile)); err != nil {
 			return err
 		}
 	}

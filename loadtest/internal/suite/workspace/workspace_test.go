@@ -76,6 +76,30 @@ func TestAWorkspacesWholeLife(t *testing.T) {
 	}
 }
 
+func TestAnEditWaitsWhileDriftIsLeft(t *testing.T) {
+	t.Parallel()
+	s := startPlain(t)
+	file := filepath.Join(s.root, "file")
+	policy := s.ApplyText("{apiVersion: kedge.io/v1alpha1, kind: DriftPolicy, metadata: {name: report}, spec: {selector: {kinds: [Workspace]}, mode: Report}}")
+	module := fmt.Sprintf("resource \"local_file\" \"f\" {\n filename = %q\n content = \"declared\"\n}\n", file)
+	w := s.ApplyText(fmt.Sprintf("{apiVersion: tf.upbound.io/v1beta1, kind: Workspace, metadata: {name: w}, spec: {forProvider: {source: Inline, module: %q}}}", module))[0]
+	s.Settled(w)
+	suite.Must(0, os.WriteFile(file, []byte("hotfix"), 0o600))
+	s.Await(w, "to have its drift recorded", func(*object.Object) bool { return len(s.Drifts(w)) > 0 })
+
+	object.Set(w, []any{"*"}, "spec", "forProvider", "allowDestroy")
+	s.edit(w, "module", module+`output "new" { value = 1 }`)
+	s.Shows(w, "would also undo drift that is being left for now (local_file.f is gone)")
+	if got := string(suite.Must(os.ReadFile(file))); got != "hotfix" {
+		t.Errorf("the file holds %q", got)
+	}
+	s.Delete(policy...)
+	s.Await(w, "to have its edit applied", func(o *object.Object) bool { return output(o, "new") != nil })
+	if got := string(suite.Must(os.ReadFile(file))); got != "declared" {
+		t.Errorf("the file holds %q", got)
+	}
+}
+
 const echo = `
 variable "a" {}
 variable "b" { type = list(number) }
