@@ -160,7 +160,7 @@ func withTypes[T any](r Resource[Fields], have Fields, call func(Resource[T], T)
 func typedResource[T any](r Resource[Fields]) (Resource[T], error) {
 	want, err := fromFields[T](r.Want)
 	typed := Resource[T]{Name: r.Name, ID: r.ID, Owner: r.Owner, Intent: r.Intent, Want: want, Fresh: r.Fresh, Deleting: r.Deleting, Password: r.Password, Secrets: r.Secrets, Await: r.Await}
-	typed.Namespace, typed.Inputs = r.Namespace, r.Inputs
+	typed.Namespace, typed.Inputs, typed.Differing = r.Namespace, r.Inputs, r.Differing
 	if r.Last != nil {
 		if last, err := fromFields[T](*r.Last); err == nil {
 			typed.Last = &last

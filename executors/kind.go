@@ -167,6 +167,8 @@ type Resource[T any] struct {
 	Secrets map[schemas.SecretKeyRef]string `json:"-"`
 	// Inputs holds what Definition.Inputs asked for, which must not be changed. It is nil where Secrets is.
 	Inputs map[Input]any `json:"-"`
+	// Differing names in full, for an Update, each field that it is to change.
+	Differing []string `json:"-"`
 	// Await is how a mutation says that the cloud goes on with it in the background. The operation
 	// is stored, and the resource is left alone until Poll finds it done. A call may start only one,
 	// and Update must send a changed password in it. It is nil in reads.

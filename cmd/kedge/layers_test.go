@@ -29,7 +29,7 @@ var rooms = [][]string{
 	{"composer", "internal/functions", "internal/guardrail"},
 	{"events", "internal/store", "internal/lease"},
 	{"schemas"},
-	{"internal/repository", "internal/tfmodule"},
+	{"internal/kubeconfig", "internal/repository", "internal/tfmodule"},
 	{
 		"internal/argo", "internal/claim", "internal/credential", "internal/digest", "internal/fair", "internal/fieldpath", "internal/manifest", "internal/mask", "internal/mirror", "internal/multimap", "internal/object", "internal/pki",
 		"internal/preview", "internal/seal", "internal/shape", "internal/survey", "internal/telemetry", "internal/terminal", "internal/upbound", "internal/xpkg",
@@ -41,6 +41,7 @@ var rooms = [][]string{
 var sdks = map[string][]string{
 	"github.com/aws":        {"executors/aws", "loadtest/sandbox"},
 	"github.com/Azure":      {"executors/azure", "loadtest/internal/sandbox/azure"},
+	"helm.sh":               {"executors/kubernetes"},
 	"cloud.google.com":      {"executors/gcp", "loadtest/internal/sandbox/gcp"},
 	"google.golang.org/api": {"executors/gcp", "loadtest/internal/sandbox/gcp"},
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/kedge/kedge/executors/aws"
 	"github.com/kedge/kedge/executors/azure"
 	"github.com/kedge/kedge/executors/gcp"
+	"github.com/kedge/kedge/executors/kubernetes"
 	"github.com/kedge/kedge/executors/terraform/workspace"
 	"github.com/kedge/kedge/internal/terminal"
 )
@@ -61,7 +62,7 @@ func commands() []*cobra.Command {
 
 // providers returns the clouds that this binary knows.
 func providers() []executors.Provider {
-	return []executors.Provider{aws.Provider(), gcp.Provider(), azure.Provider(), workspace.Provider(workspace.Options{})}
+	return []executors.Provider{aws.Provider(), gcp.Provider(), azure.Provider(), kubernetes.Provider(), workspace.Provider(workspace.Options{})}
 }
 
 // Streams are a run's standard input, output and error.

@@ -280,11 +280,9 @@ func (w *walker) platformDatabase() {
 	must(w.rds.CreateDBSubnetGroup(ctx, &rds.CreateDBSubnetGroupInput{
 		DBSubnetGroupName: new("platform-db-subnet-group"), DBSubnetGroupDescription: new("shared"), SubnetIds: subnets,
 	}))
-	group := must(w.ec2.CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{GroupName: new("shared"), Description: new("shared"), VpcId: network})).GroupId
 
-	// The cloud picks a group's id, so the Composition's example of one cannot be kept.
-	w.apply(walkthroughText("platform-database/xrd.yaml"), walkthroughText("platform-database/claim.yaml"),
-		strings.Replace(walkthroughText("platform-database/composition.yaml"), "sg-0abc123def456", *group, 1))
+	// Nobody can choose a group's id, and moto takes the Composition's on trust.
+	w.run("apply", "-f", walkthrough("platform-database"))
 	w.connect() // a cloud has a Database too, so only a new discovery finds the claim's
 	const claim, label = "database/orders-service/orders-db", object.ClaimNameLabel + "=orders-db"
 	name := w.settled(w.only("instance", label)).GetName()
@@ -305,8 +303,17 @@ func (w *walker) platformDatabase() {
 	expect(w.t, "endpoint", object.String(o, "status", "endpoint"), fmt.Sprint(*db.Endpoint.Address, ":", *db.Endpoint.Port))
 	expect(w.t, "port", object.Value(o, "status", "port"), *db.Endpoint.Port)
 	expect(w.t, "ready", object.Holds(w.shows(claim, "connection-secret"), object.Ready), false)
-	expectText(w.t, w.run("describe", "database", "orders-db", "-n", "orders-service"), `unknown kind "Object"`)
+	trace, _ := w.try("", "trace", "database", "orders-db", "-n", "orders-service")
+	expectText(w.t, trace, "connection-secret", "the Secret has no name")
+
+	// Its reader does as the trace says.
+	cluster := startAPIServer(w.t)
+	w.apply(clusterCredential(cluster.kubeconfig("kedge")), exampleFile("kubernetes/config.yaml"),
+		strings.Replace(walkthroughText("platform-database/composition.yaml"), `namespace: ""`, "{namespace: default, name: orders-db}", 1))
+	w.settled(claim)
+	expect(w.t, "the Secret", cluster.field("default/secret/orders-db", ".kind"), "Secret")
 
 	w.run("delete", "-f", walkthrough("platform-database"))
 	expect(w.t, "database", w.database(name), "none")
+	expect(w.t, "the Secret", cluster.field("default/secret/orders-db", ".kind"), "")
 }

@@ -42,6 +42,11 @@ func (r *run) render(ctx context.Context, children existing) (output engine.Outp
 		if kind := catalog.Kind(record.Key.GroupKind()); kind != nil {
 			kind.Convert(observed, r.state.Children[name].Version)
 		}
+		if isCarrier(record) {
+			if observed = carried(observed, name); observed == nil {
+				continue
+			}
+		}
 		input.Observed[name] = engine.Observed{Object: observed, Connection: record.Connection}
 	}
 	for range maxRenders {
@@ -55,7 +60,10 @@ func (r *run) render(ctx context.Context, children existing) (output engine.Outp
 	switch {
 	case outside.fault != nil:
 		return output, outside.fault
-	case err == nil || ctx.Err() != nil:
+	case err == nil:
+		err = r.carryPlain(ctx, &output, children, catalog)
+		return output, err
+	case ctx.Err() != nil:
 		return output, err
 	}
 	failure := control.Failed("Composition %s: %s", r.revision.composition, oneLine(err))

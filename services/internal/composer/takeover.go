@@ -28,14 +28,18 @@ func (r *run) takeOver(ctx context.Context, output *engine.Output, children exis
 		case fault != nil:
 			return false, fault
 		case setback != nil:
-			output.Withheld[desired.Name], output.Ready = setback.Message, false
-			output.Unready = slices.Compact(slices.Sorted(slices.Values(append(output.Unready, desired.Name))))
+			withhold(output, desired.Name, setback.Message)
 		default:
 			kept = append(kept, desired)
 		}
 	}
 	output.Resources = kept
 	return took, nil
+}
+
+func withhold(output *engine.Output, name, why string) {
+	output.Withheld[name], output.Ready = why, false
+	output.Unready = slices.Compact(slices.Sorted(slices.Values(append(output.Unready, name))))
 }
 
 // meantFor returns the object that a resource should take, or nil. The present one may be nil.

@@ -343,7 +343,7 @@ func (r *run) update(ctx context.Context, resource executors.Resource[executors.
 		}
 	}
 	var updateErr, tagErr error
-	if len(fields) > 0 {
+	if resource.Differing = changedFields(changes); len(fields) > 0 {
 		updateErr = r.Kind.Update(ctx, r.client, resource, have, slices.Sorted(maps.Keys(fields)))
 	}
 	if updateErr == nil && r.Kind.Password != nil && fields[drift.Change{Field: r.Kind.Password.Field}.TopField()] {

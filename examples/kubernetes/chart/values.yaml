@@ -1,0 +1,4 @@
+replicas: 1
+port: 80
+greeting: hello
+token: none
