@@ -165,7 +165,8 @@ func (d *deployment) attempt(r releaseRequest) string {
 // differences returns why a revision needs an upgrade. None shows a value, since whoever made the
 // revision may have given it a secret.
 func (d *deployment) differences(r releaseRequest, have *release.Release) (all []executors.Difference) {
-	moved := r.Last != nil && r.Last.Revision != have.Version && have.Info.Status == common.StatusDeployed
+	// The last read may have found this very revision, still under way.
+	moved := r.Last != nil && have.Info.Status == common.StatusDeployed && (r.Last.Revision != have.Version || r.Last.State != have.Info.Status.String())
 	differs := func(field string, declared, actual any) {
 		all = append(all, executors.Difference{Field: field, Declared: declared, Actual: actual, Moved: moved, Edited: !moved})
 	}

@@ -182,6 +182,9 @@ func (o *operator) spareObject() {
 func (o *operator) strangers() {
 	const theirs = "default/configmap/theirs"
 	o.cluster.apply(configMap("theirs", "whose: theirs"))
+	// A create counts on this, where a stranger's object comes just after the look.
+	_, err := o.cluster.try("---\n"+strings.Replace(configMap("theirs", ""), "name:", "resourceVersion: '1', name:", 1), "kubectl", "apply", "--server-side", "--force-conflicts", "-f", "-")
+	expectText(o.t, fmt.Sprint(err), "the object has been modified")
 	declared := kubernetesObject("stranger", "", configMap("theirs", "whose: ours"))
 	o.apply(declared)
 	o.shows("object/stranger", "already exists and was not made by this object")
