@@ -59,6 +59,8 @@ type releaseRequest = executors.Resource[releaseFields]
 func releaseKind(group string) executors.Kind {
 	described := managedSchema(group, "Release", releaseResource, "v1beta1")
 	described.Beside = []string{"rollbackLimit", "connectionDetails", "managementPolicies"}
+	// A chart's templates run in the server.
+	described.RunsCode = true
 	kind := executors.Define(executors.Definition[*cluster, releaseFields]{
 		Schema: described, Global: true, NameInID: true, Consistency: consistency, ListBatch: listBatch, SweepCost: "2 calls for each, and 1 for each of its objects",
 		Calls: []string{
