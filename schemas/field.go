@@ -70,6 +70,8 @@ type Reference struct {
 	// Value is the target's field that is taken, such as "atProvider.arn". Empty means its
 	// external name.
 	Value string `json:"value,omitempty"`
+	// Prefix goes before the value.
+	Prefix string `json:"prefix,omitempty"`
 	// RefField and SelectorField are the sibling fields that name the target.
 	RefField      string `json:"refField"`
 	SelectorField string `json:"selectorField"`

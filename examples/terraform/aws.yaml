@@ -161,6 +161,8 @@ spec:
     region: us-east-1
     name: customers
     passwordPolicy: {minimumLength: 12}
+    mfaConfiguration: OPTIONAL
+    softwareTokenMfaConfiguration: {enabled: true}
     tags: {team: shop}
 ---
 apiVersion: cognitoidp.aws.upbound.io/v1beta1

@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -81,12 +82,18 @@ func (u *upboundKinds) find(name schema.GroupKind) (outline, bool) {
 	if at := slices.IndexFunc(u.native.Kinds, func(native executors.Kind) bool { return native.Schema.GroupKind() == name }); at >= 0 {
 		native := u.native.Kinds[at]
 		found.schema.Resource, found.schema.Versions, found.global = native.Schema.Resource, native.Schema.Versions, native.Global
+		found.schema.Spellings = maps.Clone(native.Schema.Spellings)
 	}
 	return found, true
 }
 
 func referenceOf(kind upbound.Kind, path string, list, inNamespace bool) *schemas.Reference {
 	found, ok := kind.Reference(path, list)
+	var prefix string
+	if kind.Type == "aws_apigatewayv2_route" && path == "target" {
+		integration := schema.GroupKind{Group: kind.GroupKind().Group, Kind: "Integration"}
+		found, prefix, ok = upbound.Reference{Target: integration, RefField: "targetRef", SelectorField: "targetSelector"}, "integrations/", true
+	}
 	if !ok {
 		return nil
 	}
@@ -95,5 +102,5 @@ func referenceOf(kind upbound.Kind, path string, list, inNamespace bool) *schema
 	}
 	// A target's status has its arguments too, with their own references resolved.
 	value := strings.Replace(found.Value, "forProvider.", "atProvider.", 1)
-	return &schemas.Reference{Target: found.Target, Value: value, RefField: found.RefField, SelectorField: found.SelectorField}
+	return &schemas.Reference{Target: found.Target, Value: value, Prefix: prefix, RefField: found.RefField, SelectorField: found.SelectorField}
 }

@@ -60,6 +60,7 @@ func newKind(outlined outline, resourceType plugin.Type, catalog *plugin.Catalog
 	}
 	label := k.Members.Named("name")
 	k.defaultsName = k.defaultsName && k.name == nil && label != nil && label.Required
+	maps.DeleteFunc(k.schema.Spellings, func(other, usual string) bool { return k.declaredAs(other) != nil || k.declaredAs(usual) == nil })
 	if other := k.Members.Named(drift.TagsField); other != nil && k.tags != nil && other != k.tags {
 		other.Field, k.schema.Spellings = otherTags, map[string]string{drift.TagsField: otherTags}
 	}

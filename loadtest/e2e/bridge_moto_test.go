@@ -48,6 +48,7 @@ type countedMoto struct {
 
 	mu            sync.Mutex
 	calls, writes int
+	byService     map[string]int
 }
 
 var (
@@ -56,7 +57,7 @@ var (
 )
 
 func startCountedMoto(t testing.TB) *countedMoto {
-	m := &countedMoto{t: t, direct: suite.StartMoto(t)}
+	m := &countedMoto{t: t, direct: suite.StartMoto(t), byService: map[string]int{}}
 	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(m.direct)))
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -66,6 +67,9 @@ func startCountedMoto(t testing.TB) *countedMoto {
 			action = string(found[1])
 		}
 		m.mu.Lock()
+		if scope := strings.Split(r.Header.Get("Authorization"), "/"); len(scope) > 3 {
+			m.byService[scope[3]]++
+		}
 		if m.calls++; r.Method != http.MethodGet && !readingVerb.MatchString(action) {
 			m.writes++
 		}
@@ -81,6 +85,12 @@ func (m *countedMoto) counts() (calls, writes int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.calls, m.writes
+}
+
+func (m *countedMoto) callsTo(service string) int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.byService[service]
 }
 
 // ask calls moto behind kedge's back. The target is an X-Amz-Target, a method and a path, or empty for a form.

@@ -14,7 +14,7 @@ import (
 	"github.com/kedge/kedge/internal/object"
 )
 
-// tampering changes one of the example's resources. In its body, $ID, $ARN and $TAGS are the resource's.
+// tampering changes one of the example's resources. In its body, $ID and $ARN are the resource's.
 type tampering struct{ object, field, service, target, body string }
 
 const cognito = "AWSCognitoIdentityProviderService."
@@ -32,7 +32,7 @@ var tamperings = []tampering{
 	{"group.cloudwatchlogs/storefront", "retentionInDays", "logs", "Logs_20140328.PutRetentionPolicy", `{"logGroupName": "storefront", "retentionInDays": 1}`},
 	{"stream.cloudwatchlogs/checkout", drift.Existence, "logs", "Logs_20140328.DeleteLogStream", `{"logGroupName": "storefront", "logStreamName": "checkout"}`},
 	{"metricfilter.cloudwatchlogs/errors", drift.Existence, "logs", "Logs_20140328.DeleteMetricFilter", `{"logGroupName": "storefront", "filterName": "errors"}`},
-	{"userpool.cognitoidp/customers", "passwordPolicy", "cognito-idp", cognito + "UpdateUserPool", `{"UserPoolId": "$ID", "Policies": {"PasswordPolicy": {"MinimumLength": 6}}, "UserPoolTags": $TAGS}`},
+	{"userpool.cognitoidp/customers", "mfaConfiguration", "cognito-idp", cognito + "SetUserPoolMfaConfig", `{"UserPoolId": "$ID", "MfaConfiguration": "OFF"}`},
 	{"usergroup.cognitoidp/wholesale", "description", "cognito-idp", cognito + "UpdateGroup", `{"UserPoolId": "$POOL", "GroupName": "wholesale", "Description": "Mine"}`},
 	{"userpoolclient.cognitoidp/storefront", "name", "cognito-idp", cognito + "UpdateUserPoolClient", `{"UserPoolId": "$POOL", "ClientId": "$ID", "ClientName": "mine"}`},
 	{"user.iam/reports", "tags.team", "iam", "", "Action=UntagUser&UserName=reports&TagKeys.member.1=team"},
@@ -115,8 +115,7 @@ func TestBridgedKindsLiveTheirWholeLifeOnMoto(t *testing.T) {
 		expect(s.t, "writes", after, writes)
 	}}, {"repaired", func() {
 		for _, one := range tamperings {
-			tags := must(json.Marshal(object.Value(s.get(one.object), "status", "atProvider", "tags")))
-			fill := strings.NewReplacer("$TAGS", string(tags), "$ID", observed(one.object, "id"), "$ARN", observed(one.object, "arn"), "$POOL", observed("userpool.cognitoidp/customers", "id")).Replace
+			fill := strings.NewReplacer("$ID", observed(one.object, "id"), "$ARN", observed(one.object, "arn"), "$POOL", observed("userpool.cognitoidp/customers", "id")).Replace
 			moto.ask(one.service, fill(one.target), fill(one.body))
 		}
 		for _, one := range tamperings {

@@ -148,5 +148,5 @@ func (r *run) valueOf(ctx context.Context, key store.Key, ask managed.Ask) (stri
 	if !state.Usable() || value == "" || object.Deleting(record.Object) {
 		return "", control.Waiting("%s to be ready (for %s.%s)", key, ask.Section(), ask.Field.Name)
 	}
-	return value, nil
+	return ask.Field.Reference.Prefix + value, nil
 }

@@ -6,6 +6,8 @@ import (
 	"path"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/control"
@@ -15,7 +17,7 @@ import (
 // leaves the service open activates nothing: Crossplane's default, "*", would bring in thousands.
 func (s *Service) activate(ctx context.Context, pass *control.Pass, policy *object.Object) ([]object.Condition, error) {
 	pass.Select(admission.RegistrationKind, nil)
-	patterns, _ := object.Decode[[]string](policy, "spec", "activate") // admission has checked the shape
+	patterns, _, _ := unstructured.NestedStringSlice(policy.Object, "spec", "activate") // admission has checked the shape
 	matched := 0
 	for _, pattern := range patterns {
 		plural, group, _ := strings.Cut(pattern, ".")

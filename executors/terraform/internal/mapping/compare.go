@@ -2,6 +2,7 @@ package mapping
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -78,7 +79,7 @@ func Satisfies(declared, observed any) bool {
 		var wantDocument, haveDocument any
 		return declared == have || json.Unmarshal([]byte(declared), &wantDocument) == nil && json.Unmarshal([]byte(have), &haveDocument) == nil && reflect.DeepEqual(wantDocument, haveDocument)
 	}
-	return number(declared) == number(observed)
+	return number(declared) == number(observed) || fmt.Sprint(declared) == observed
 }
 
 func number(value any) float64 {

@@ -1,6 +1,8 @@
 package mapping
 
 import (
+	"strings"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/kedge/kedge/executors/terraform/internal/wire"
@@ -73,6 +75,9 @@ func (m *Member) describe(style Style, prefix string, depth int) schemas.Field {
 	switch {
 	case m.Sensitive:
 		return m.describeSecret(field)
+	case m.Type == cty.String && (strings.HasSuffix(m.Name, "_enabled") || m.Name == "auto_minor_version_upgrade"):
+		// Providers turn a boolean into a text to tell false from unset, and manifests give either.
+		field.Type = schemas.Any
 	case m.Nesting == wire.Nesting_NONE:
 		field.Type = plainType(item)
 	case m.Nesting == wire.Nesting_MAP || depth == 1 || len(m.Members) == 0:

@@ -1,0 +1,80 @@
+//go:build conformance
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/executors/terraform"
+	"github.com/kedge/kedge/internal/mirror"
+	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/services"
+)
+
+func TestTheWaysIntoTheBridgeOnMoto(t *testing.T) {
+	const (
+		key    = `{apiVersion: kms.aws.m.upbound.io/v1beta1, kind: Key, metadata: {namespace: shop, name: data}, spec: {forProvider: {region: us-east-1, description: Data}}}`
+		subnet = `{apiVersion: ec2.aws.upbound.io/v1beta1, kind: Subnet, metadata: {name: a, annotations: {NOTE}}, spec: {forProvider: {region: us-east-1, vpcIdRef: {name: main}, cidrBlock: 10.0.1.0/24, MORE}}}`
+	)
+	moto, providers := startCountedMoto(t), t.TempDir()
+	configure := func(config *services.Config) {
+		withBridge(t)(config)
+		host := terraform.NewHost(terraform.Options{Dir: providers, CacheDir: schemaCache()})
+		config.Providers, config.InstallationID = []executors.Provider{host.Extend(impatientAWS(0)[0])}, "one"
+	}
+	configs := []string{account(moto.url), strings.NewReplacer("aws.upbound.io", "aws.m.upbound.io", "kind: ProviderConfig", "kind: ClusterProviderConfig").Replace(account(moto.url))}
+	s := startServer(t, configure)
+	s.apply(configs[0])
+	s.apply(configs[1])
+	var keyID string
+
+	runStages(t, &s.user, []stage{{"a missing provider says how to install it", func() {
+		s.apply(key, `{apiVersion: sns.aws.upbound.io/v1beta1, kind: Topic, metadata: {name: early}, spec: {forProvider: {region: us-east-1, displayNam: x}}}`)
+		s.shows("key.kms/shop/data", "kedge provider install")
+		for _, binary := range must(mirror.Find(providerMirror)) {
+			must(0, os.Symlink(binary.Path, filepath.Join(providers, filepath.Base(binary.Path))))
+		}
+		keyID = s.externalName("key.kms/shop/data")
+		s.shows("topic.sns/early", "did you mean displayName")
+	}}, {"a misspelt kind is named", func() {
+		output, _ := s.try(`{apiVersion: dynamodb.aws.upbound.io/v1beta1, kind: Tabel, metadata: {name: x}}`, "apply", "-f", "-")
+		expectText(s.t, output, "did you mean Table?")
+	}}, {"a policy activates kinds for kubectl", func() {
+		s.apply(`{apiVersion: apiextensions.crossplane.io/v1alpha1, kind: ManagedResourceActivationPolicy, metadata: {name: p}, spec: {activate: ["*", "activities.sfn.aws.upbound.io"]}}`)
+		s.await("mrap/p", "to be effective", func(o *object.Object) bool { return object.Holds(o, "Effective") })
+		s.connect()
+		_, activated := s.resources.Match("activity.sfn")
+		_, other := s.resources.Match("statemachine.sfn")
+		expect(s.t, "served", []bool{activated == nil, other == nil}, []bool{true, false})
+	}}, {"a native resource opts in, and stays the same one", func() {
+		s.apply(`{apiVersion: ec2.aws.upbound.io/v1beta1, kind: VPC, metadata: {name: main}, spec: {forProvider: {region: us-east-1, cidrBlock: 10.0.0.0/16}}}`,
+			strings.NewReplacer("NOTE", "", "MORE", "").Replace(subnet))
+		id := s.externalName("subnet.ec2/a")
+		const lacking = "enableLniAtDeviceIndex: 0, mapPublicIpOnLaunch: true"
+		output, _ := s.try(strings.NewReplacer("NOTE", "", "MORE", lacking).Replace(subnet), "apply", "-f", "-")
+		expectText(s.t, output, "enableLniAtDeviceIndex", `kedge.io/bridge: "true"`)
+		s.apply(strings.NewReplacer("NOTE", `kedge.io/bridge: "true"`, "MORE", lacking).Replace(subnet))
+		expect(s.t, "the subnet", s.externalName("subnet.ec2/a"), id)
+		expect(s.t, "its drifts", len(s.drifts("subnet.ec2/a")), 0)
+		expectText(s.t, moto.ask("ec2", "", "Action=DescribeSubnets&SubnetId.1="+id), "<mapPublicIpOnLaunch>true")
+		s.delete("subnet.ec2/a")
+		if strings.Contains(moto.ask("ec2", "", "Action=DescribeSubnets"), id) {
+			s.t.Error("the subnet is still there")
+		}
+	}}, {"the server's files stay on it", func() {
+		output, _ := s.try(`{apiVersion: s3.aws.upbound.io/v1beta1, kind: Object, metadata: {name: o}, spec: {forProvider: {region: us-east-1, bucket: b, key: k, source: /dev/null}}}`, "apply", "-f", "-")
+		expectText(s.t, output, "spec.forProvider.source: names a file on kedge's own server")
+	}}, {"a lost store finds the resource by its tag", func() {
+		s.stop()
+		_, writes := moto.counts()
+		again := startServer(s.t, configure)
+		again.apply(configs[1], key)
+		expect(s.t, "the key", again.externalName("key.kms/shop/data"), keyID)
+		_, after := moto.counts()
+		expect(s.t, "writes", after, writes)
+	}}})
+}
