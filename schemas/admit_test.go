@@ -107,6 +107,7 @@ func TestAdmitRefuses(t *testing.T) {
 		{cluster(with("usernam: a")), "spec.forProvider.usernam", "did you mean username?"},
 		{cluster(with("deletionPolicy: Orphan")), "spec.forProvider.deletionPolicy", "belongs at spec.deletionPolicy"},
 		{cluster("spec: {managementPolicies: [Observe], size: small}"), "spec.size", "belongs at spec.forProvider.size"},
+		{cluster(with("domain: 0")), "spec.forProvider.domain", "does not support domain yet"},
 		{cluster(with("domain: {a: b}")), "spec.forProvider.domain", "does not support domain yet"},
 		{cluster(with("arn: a")), "spec.forProvider.arn", "comes from the cloud"},
 		{cluster(with("username: 17")), "spec.forProvider.username", "is a number, but must be a string; put it in quotes"},

@@ -27,8 +27,9 @@ var (
 const (
 	// explained marks a schema whose description replaces the usual message of a failed enum.
 	explained = "kedge.io/explained"
-	// impossible is the one value of an enum that nothing is meant to satisfy.
-	impossible = "\x00"
+	// impossible is the one value of an enum that nothing is meant to satisfy. It is two characters,
+	// since the validator takes a number for the character that has that code.
+	impossible = "\x00\x00"
 )
 
 // Object returns the schema of an object that has those fields and no others.

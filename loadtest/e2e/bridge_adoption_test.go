@@ -54,10 +54,7 @@ func TestTheWaysIntoTheBridgeOnMoto(t *testing.T) {
 		s.apply(`{apiVersion: ec2.aws.upbound.io/v1beta1, kind: VPC, metadata: {name: main}, spec: {forProvider: {region: us-east-1, cidrBlock: 10.0.0.0/16}}}`,
 			strings.NewReplacer("NOTE", "", "MORE", "").Replace(subnet))
 		id := s.externalName("subnet.ec2/a")
-		const lacking = "enableLniAtDeviceIndex: 0, mapPublicIpOnLaunch: true"
-		output, _ := s.try(strings.NewReplacer("NOTE", "", "MORE", lacking).Replace(subnet), "apply", "-f", "-")
-		expectText(s.t, output, "enableLniAtDeviceIndex", `kedge.io/bridge: "true"`)
-		s.apply(strings.NewReplacer("NOTE", `kedge.io/bridge: "true"`, "MORE", lacking).Replace(subnet))
+		s.apply(strings.NewReplacer("NOTE", `kedge.io/bridge: "true"`, "MORE", "mapPublicIpOnLaunch: true").Replace(subnet))
 		expect(s.t, "the subnet", s.externalName("subnet.ec2/a"), id)
 		expect(s.t, "its drifts", len(s.drifts("subnet.ec2/a")), 0)
 		expectText(s.t, moto.ask("ec2", "", "Action=DescribeSubnets&SubnetId.1="+id), "<mapPublicIpOnLaunch>true")
@@ -65,6 +62,14 @@ func TestTheWaysIntoTheBridgeOnMoto(t *testing.T) {
 		if strings.Contains(moto.ask("ec2", "", "Action=DescribeSubnets"), id) {
 			s.t.Error("the subnet is still there")
 		}
+	}}, {"a field that the native kind lacks is honoured", func() {
+		const group = `{apiVersion: rds.aws.upbound.io/v1beta1, kind: ParameterGroup, metadata: {name: kept, annotations: {NOTE}}, spec: {forProvider: {region: us-east-1, family: postgres16, skipDestroy: true}}}`
+		output, _ := s.try(strings.Replace(group, "NOTE", "", 1), "apply", "-f", "-")
+		expectText(s.t, output, "spec.forProvider.skipDestroy", `kedge.io/bridge: "true"`)
+		s.apply(strings.Replace(group, "NOTE", `kedge.io/bridge: "true"`, 1))
+		s.settled("parametergroup.rds/kept")
+		s.delete("parametergroup.rds/kept")
+		expectText(s.t, moto.ask("rds", "", "Action=DescribeDBParameterGroups"), "<DBParameterGroupName>kept")
 	}}, {"the server's files stay on it", func() {
 		output, _ := s.try(`{apiVersion: s3.aws.upbound.io/v1beta1, kind: Object, metadata: {name: o}, spec: {forProvider: {region: us-east-1, bucket: b, key: k, source: /dev/null}}}`, "apply", "-f", "-")
 		expectText(s.t, output, "spec.forProvider.source: names a file on kedge's own server")

@@ -37,7 +37,7 @@ var tamperings = []tampering{
 	{"userpoolclient.cognitoidp/storefront", "name", "cognito-idp", cognito + "UpdateUserPoolClient", `{"UserPoolId": "$POOL", "ClientId": "$ID", "ClientName": "mine"}`},
 	{"user.iam/reports", "tags.team", "iam", "", "Action=UntagUser&UserName=reports&TagKeys.member.1=team"},
 	{"accesskey.iam/reports", "status", "iam", "", "Action=UpdateAccessKey&UserName=reports&AccessKeyId=$ID&Status=Inactive"},
-	{"group.iam/analysts", "path", "iam", "", "Action=UpdateGroup&GroupName=analysts&NewPath=/mine/"},
+	{"group.iam/analysts", drift.Existence, "iam", "", "Action=DeleteGroup&GroupName=analysts"},
 	{"parameter.ssm/payments-key", "valueSecretRef", "ssm", "AmazonSSM.PutParameter", `{"Name": "payments-key", "Value": "someone-elses-key", "Type": "SecureString", "Overwrite": true}`},
 	{"bus.cloudwatchevents/shop", "tags.team", "events", "AWSEvents.UntagResource", `{"ResourceARN": "$ARN", "TagKeys": ["team"]}`},
 	{"rule.cloudwatchevents/refunds", "state", "events", "AWSEvents.DisableRule", `{"Name": "refunds", "EventBusName": "shop"}`},
