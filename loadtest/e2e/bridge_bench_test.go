@@ -39,7 +39,7 @@ func BenchmarkBridgeBesideTofuPlan(b *testing.B) {
 				kind.apiVersion, kind.kind, i))
 		}
 	}
-	tofu := tofuIn(b, module, moto.url)
+	tofu := benchedTofu(b, module, moto.url)
 	tofu("init")
 	tofu("apply", "-auto-approve")
 	before, _ := moto.counts()
@@ -94,8 +94,8 @@ func callsOfOneSweep(p *process, moto *countedMoto, before map[string]int) (call
 	return calls + moto.callsTo("sts") - before["sts"]
 }
 
-// tofuIn writes the module, and returns a way to run OpenTofu on it that gives the run's peak memory.
-func tofuIn(b *testing.B, dir, endpoint string) func(args ...string) float64 {
+// benchedTofu writes the module, and returns a way to run OpenTofu on it that gives the run's peak memory.
+func benchedTofu(b *testing.B, dir, endpoint string) func(args ...string) float64 {
 	var source string
 	for _, binary := range must(mirror.Find(providerMirror)) {
 		if parts := strings.Split(must(filepath.Rel(providerMirror, binary.Path)), "/"); binary.Name == "aws" {
