@@ -45,6 +45,30 @@ func (c *cluster) predict(ctx context.Context, manifest, live *object.Object, ma
 	return &object.Object{Object: guess}, err, nil
 }
 
+// change applies a manifest for the sake of some fields, which are named from the stem. Any other
+// that differs is being spared, and is given its live value: to leave it out would remove it.
+func (c *cluster) change(ctx context.Context, manifest, live *object.Object, manager, stem string, fields []string) error {
+	predicted, _, err := c.predict(ctx, manifest, live, manager)
+	if err != nil {
+		return err
+	}
+	for _, path := range differing(predicted, live) {
+		if slices.ContainsFunc(fields, func(field string) bool { return strings.HasPrefix(dotted(stem, path)+".", field+".") }) {
+			continue
+		}
+		_ = foldStringData(manifest)
+		if manifest = (hidden{path}).strip(manifest); valueAt(live, path) != nil {
+			if err := path.Set(manifest.Object, valueAt(live, path)); err != nil {
+				return invalidf("the manifest does not have the object's shape: %v", err)
+			}
+		}
+	}
+	// With a uid, an apply neither makes an object nor lands on another of the same name.
+	manifest.SetUID(live.GetUID())
+	_, err = c.apply(ctx, manifest, manager, false)
+	return err
+}
+
 // laidOver gives have the values of want, and changes it.
 func laidOver(have, want any) any {
 	switch want := want.(type) {

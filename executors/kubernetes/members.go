@@ -160,17 +160,5 @@ func (m member) repair(ctx context.Context, c *cluster, fields []string) error {
 		_, err := c.create(ctx, manifest, helmManager)
 		return err
 	}
-	predicted, _, err := c.predict(ctx, manifest, m.live, helmManager)
-	if err != nil {
-		return err
-	}
-	for _, path := range differing(predicted, m.live) {
-		// A policy spares this one, and an apply leaves alone what it does not mention.
-		if !slices.Contains(fields, m.field(path)) {
-			manifest = hidden{path}.strip(manifest)
-		}
-	}
-	manifest.SetUID(m.live.GetUID())
-	_, err = c.apply(ctx, manifest, helmManager, false)
-	return err
+	return c.change(ctx, manifest, m.live, helmManager, m.field(nil), fields)
 }

@@ -160,10 +160,15 @@ func updateObject(ctx context.Context, c *cluster, r executors.Resource[objectFi
 	if err != nil {
 		return err
 	}
-	// With a uid, an apply neither makes an object nor lands on another of the same name.
-	manifest.SetUID((&object.Object{Object: have.Manifest}).GetUID())
-	_, err = c.apply(ctx, manifest, managerOf(r), false)
-	return hiddenOf(r.Want, manifest).secretsOf(manifest).hideIn(err)
+	_, live, err := c.get(ctx, parseAddress(r.ID), manifest.GroupVersionKind().Version)
+	if err != nil {
+		return err
+	}
+	if live == nil || live.GetUID() != (&object.Object{Object: have.Manifest}).GetUID() {
+		return &executors.Error{Class: executors.Busy, Message: "it has been deleted since it was read"}
+	}
+	secret := hiddenOf(r.Want, manifest)
+	return append(secret.secretsOf(manifest), secret.secretsOf(live)...).hideIn(c.change(ctx, manifest, live, managerOf(r), "manifest", r.Differing))
 }
 
 func deleteObject(ctx context.Context, c *cluster, r executors.Resource[objectFields], have objectFields) error {

@@ -91,7 +91,7 @@ func (p patch) applyTo(o *object.Object) error {
 	var operations jsonpatch.Patch
 	typed, unknown := scheme.Scheme.New(kind)
 	_, isMerge := p.body.(map[string]any)
-	err := error(nil)
+	var err error
 	switch {
 	case isMerge && unknown == nil:
 		after, err = strategicpatch.StrategicMergePatch(before, change, typed)

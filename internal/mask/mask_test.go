@@ -18,3 +18,12 @@ func TestPasswordsInsideTextsAreHidden(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmbeddedSecretsDataIsHidden(t *testing.T) {
+	for kind, hidden := range map[string]bool{"Secret": true, "ConfigMap": false} {
+		shown := Value("manifest", map[string]any{"kind": kind, "data": map[string]any{"dsn": "private"}}).(map[string]any)
+		if _, isText := shown["data"].(string); isText != hidden {
+			t.Errorf("a %s is shown as %v", kind, shown)
+		}
+	}
+}

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -103,7 +104,9 @@ func (a *apiServer) try(input, program string, args ...string) (string, error) {
 
 func (a *apiServer) kubectl(args ...string) string { return must(a.try("", "kubectl", args...)) }
 func (a *apiServer) helm(args ...string) string    { return must(a.try("", "helm", args...)) }
-func (a *apiServer) apply(manifest string)         { must(a.try("---\n"+manifest, "kubectl", "apply", "-f", "-")) }
+func (a *apiServer) apply(manifest string) {
+	must(a.try("---\n"+manifest, "kubectl", "apply", "-f", "-"))
+}
 
 // field returns a JSONPath's value in "namespace/kind/name", or "" if there is no such object.
 func (a *apiServer) field(name, path string) string {
@@ -120,7 +123,7 @@ func (a *apiServer) awaitField(t testing.TB, name, path string, want any) {
 func (a *apiServer) writes() (count int) {
 	for line := range strings.Lines(string(must(os.ReadFile(a.path("audit.log"))))) {
 		entry := &object.Object{}
-		if json.Unmarshal([]byte(line), &entry.Object) == nil && !strings.Contains("get list watch", object.String(entry, "verb")) {
+		if json.Unmarshal([]byte(line), &entry.Object) == nil && !slices.Contains([]string{"get", "list", "watch"}, object.String(entry, "verb")) {
 			count++
 		}
 	}

@@ -176,7 +176,20 @@ func (o *operator) spareObject() {
 	o.cluster.kubectl("patch", "configmap", "spared", "-p", `{"data": {"free": "theirs", "kept": "theirs"}}`)
 	o.drift("object/spared", 1, drift.Repaired)
 	expect(o.t, "the data", o.cluster.field("default/configmap/spared", ".data"), `{"free":"theirs","kept":"ours"}`)
+
+	// These keys make one field of all the data, and the status has none of it.
+	pair := func(label string) string {
+		return kubernetesObject("pair", "", "{apiVersion: v1, kind: Secret, metadata: {namespace: default, labels: {edit: "+label+"}}, stringData: {tls.crt: ours, tls.key: ours}}")
+	}
+	o.apply(`{apiVersion: kedge.io/v1alpha1, kind: DriftPolicy, metadata: {name: spare}, spec: {selector: {kinds: [Object]}, mode: Report}}`, pair("first"))
+	o.settled("object/pair")
+	o.cluster.kubectl("patch", "secret", "pair", "-p", `{"stringData": {"tls.crt": "theirs"}}`)
+	o.drift("object/pair", 1, drift.Recorded)
+	o.apply(pair("second"))
+	o.cluster.awaitField(o.t, "default/secret/pair", ".metadata.labels.edit", "second")
+	expect(o.t, "the data after an edit", o.cluster.field("default/secret/pair", ".data"), fmt.Sprintf(`{"tls.crt":%q,"tls.key":%q}`, encoded("theirs"), encoded("ours")))
 	o.delete("driftpolicy/spare")
+	o.cluster.awaitField(o.t, "default/secret/pair", `.data.tls\.crt`, encoded("ours"))
 }
 
 func (o *operator) strangers() {
