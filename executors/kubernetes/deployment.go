@@ -164,9 +164,9 @@ func (d *deployment) attempt(r releaseRequest) string {
 
 // differences returns why a revision needs an upgrade. None shows a value, since whoever made the
 // revision may have given it a secret.
-func (d *deployment) differences(r releaseRequest, have *release.Release) (all []executors.Difference) {
+func (d *deployment) differences(r releaseRequest, have *revision) (all []executors.Difference) {
 	// The last read may have found this very revision, still under way.
-	moved := r.Last != nil && have.Info.Status == common.StatusDeployed && (r.Last.Revision != have.Version || r.Last.State != have.Info.Status.String())
+	moved := r.Last != nil && !have.ours && have.Info.Status == common.StatusDeployed && (r.Last.Revision != have.Version || r.Last.State != have.Info.Status.String())
 	differs := func(field string, declared, actual any) {
 		all = append(all, executors.Difference{Field: field, Declared: declared, Actual: actual, Moved: moved, Edited: !moved})
 	}
@@ -176,7 +176,7 @@ func (d *deployment) differences(r releaseRequest, have *release.Release) (all [
 	if have.Info.Status != common.StatusDeployed {
 		differs("state", common.StatusDeployed.String(), have.Info.Status.String())
 	}
-	if !d.chartMatches(have) {
+	if !d.chartMatches(have.Release) {
 		differs("chart", d.source.String(), have.Chart.Metadata.Name+" "+have.Chart.Metadata.Version)
 	}
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(d.values)), maps.Keys(have.Config))

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kedge/kedge/executors"
@@ -135,7 +136,9 @@ func TestWhichChangesAreNews(t *testing.T) {
 		"an Object's status":                  {true, sighting{"2", "a", []share{ours}}, "true false "},
 		"the status of a release's object":    {false, sighting{"2", "a", []share{ours}}, "false false "},
 	} {
-		event, matters := newsOf(followed{sighting: before, whole: c.whole}, c.now, false)
+		event, matters := newsOf(schema.GroupKind{Kind: "Service"}, followed{sighting: before, whole: c.whole}, c.now, false)
 		expect(t, what, fmt.Sprintf("%t %t %s", matters, event.ID != "", event.Actor), c.want)
 	}
+	_, matters := newsOf(secretKind, followed{sighting: before, whole: true}, sighting{"2", "b", before.shares}, false)
+	expect(t, "our second write to a release's record within a second", matters, false)
 }

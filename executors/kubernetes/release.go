@@ -142,7 +142,7 @@ func readRelease(ctx context.Context, c *cluster, r releaseRequest) (*executors.
 	if wanted == nil || latest.busy {
 		return o, nil
 	}
-	o.Compared.Differences = wanted.differences(r, latest.Release)
+	o.Compared.Differences = wanted.differences(r, latest)
 	for _, m := range members {
 		drifted, err := m.differences(ctx, c, r.Last, len(wanted.secrets) > 0)
 		if err != nil {

@@ -152,6 +152,7 @@ func TestARevisionFirstSeenPendingIsDriftOnceDeployed(t *testing.T) {
 	theirs := &release.Release{Namespace: "a", Version: 2, Info: &release.Info{Status: "deployed"}, Chart: &chart.Chart{Metadata: metadata}, Labels: d.labels(r, metadata)}
 	for state, drifted := range map[string]bool{"pending-upgrade": true, "deployed": false} {
 		r.Last = &releaseFields{Revision: 2, State: state}
-		expect(t, "after "+state, d.differences(r, theirs), []executors.Difference{{Field: "values.size", Declared: "[hidden]", Moved: drifted, Edited: !drifted}})
+		expect(t, "after "+state, d.differences(r, &revision{Release: theirs}), []executors.Difference{{Field: "values.size", Declared: "[hidden]", Moved: drifted, Edited: !drifted}})
+		expect(t, "our own rollback is drift", d.differences(r, &revision{Release: theirs, ours: true})[0].Moved, false)
 	}
 }

@@ -18,6 +18,8 @@ import (
 // revision is Helm's latest record of a release.
 type revision struct {
 	*release.Release
+	// ours says that this installation wrote it last.
+	ours bool
 	// busy says that someone is still at work on it. One that is pending and not busy was interrupted.
 	busy bool
 }
@@ -59,8 +61,8 @@ func (c *cluster) latestRevision(ctx context.Context, of releaseName, found *sur
 		return nil, refusedf("the Secret %s is not Helm's record of this release", record.Name)
 	}
 	underWay := latest.Info.Status.IsPending() || latest.Info.Status == common.StatusUninstalling
-	ours := sight(record).writerSince(sighting{}).manager == c.config.Agent
-	return &revision{latest, underWay && (!ours || c.jobs.running(c.jobName(of)))}, nil
+	ours := sight(record).latestWriter().manager == c.config.Agent
+	return &revision{latest, ours, underWay && (!ours || c.jobs.running(c.jobName(of)))}, nil
 }
 
 func (v *revision) state(r releaseRequest) releaseFields {

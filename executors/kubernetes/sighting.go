@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -50,6 +51,12 @@ func stampOf(o metav1.Object) string {
 	}
 	return digest.Of(o.GetUID(), revision, o.GetLabels(), annotations)[:12]
 }
+
+func (s sighting) sameShares(other sighting) bool {
+	return slices.EqualFunc(s.shares, other.shares, func(a, b share) bool { return a.manager == b.manager && a.at.Equal(b.at) && a.size == b.size })
+}
+
+func (s sighting) latestWriter() share { return s.writerSince(sighting{}) }
 
 // writerSince returns the manager that has written since an earlier sighting. Kubernetes records
 // none for a write that only removes fields.

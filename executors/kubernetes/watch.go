@@ -202,7 +202,7 @@ func (w *watches) tell(lasting context.Context, f *feed, changed *metav1.Partial
 	}
 	w.mu.Unlock()
 
-	event, matters := newsOf(before, now, deleted)
+	event, matters := newsOf(f.kind, before, now, deleted)
 	if !matters {
 		return
 	}
@@ -224,8 +224,12 @@ func isOlder(version, than string) bool {
 }
 
 // newsOf decides whether a change calls for a read. It has an ID unless it is of the status alone.
-func newsOf(before followed, now sighting, deleted bool) (event executors.AuditEvent, matters bool) {
+func newsOf(kind schema.GroupKind, before followed, now sighting, deleted bool) (event executors.AuditEvent, matters bool) {
 	writer := now.writerSince(before.sighting)
+	// Times are in whole seconds, so a second write within one leaves no trace. Nor does a status, where that matters.
+	if now.sameShares(before.sighting) && (!before.whole || kind == secretKind) {
+		writer = now.latestWriter()
+	}
 	switch {
 	case deleted:
 		return executors.AuditEvent{ID: now.version + "-" + now.stamp, Operation: "Delete"}, true
