@@ -28,8 +28,8 @@ import (
 type finder func(ctx context.Context, c *client) ([]string, error)
 
 // wanting declares the fields that a read leaves out otherwise.
-func (find finder) wanting(want executors.Fields) executors.Discovery {
-	return executors.Discovery{List: func(ctx context.Context, session any) ([]executors.Resource[executors.Fields], error) {
+func (find finder) wanting(want executors.Fields, ownCalls ...string) executors.Discovery {
+	return executors.Discovery{Calls: ownCalls, List: func(ctx context.Context, session any) ([]executors.Resource[executors.Fields], error) {
 		ids, err := find(ctx, session.(*client))
 		return each(without(ids, []string{""}), func(id string) executors.Resource[executors.Fields] {
 			return executors.Resource[executors.Fields]{ID: id, Name: id, Want: want}
@@ -52,6 +52,10 @@ func discoveries() map[string]executors.Discovery {
 		"s3/Bucket":             finder(findBuckets).wanting(executors.Fields{"objectLockEnabled": true}),
 		"secretsmanager/Secret": finder(findSecrets).wanting(executors.Fields{"replica": []any{}}),
 	}
+	ownCalls := map[string][]string{
+		"sqs/Queue": {"sqs:ListQueues"}, "iam/Policy": {"iam:ListPolicies"}, "iam/OpenIDConnectProvider": {"iam:ListOpenIDConnectProviders"},
+		"eks/Cluster": {"eks:ListClusters"}, "eks/NodeGroup": {"eks:ListClusters", "eks:ListNodegroups"}, "eks/Addon": {"eks:ListClusters", "eks:ListAddons"},
+	}
 	for resource, find := range map[string]finder{
 		"ec2/Subnet": findSubnets, "ec2/SecurityGroup": findSecurityGroups, "ec2/InternetGateway": findInternetGateways, "ec2/NATGateway": findNATGateways,
 		"ec2/EIP": findAddresses, "ec2/RouteTable": findRouteTables, "ec2/RouteTableAssociation": findTableAssociations,
@@ -64,7 +68,7 @@ func discoveries() map[string]executors.Discovery {
 		"elasticache/Cluster": findCacheClusters, "elasticache/ReplicationGroup": findReplicationGroups, "elasticache/SubnetGroup": findCacheSubnetGroups,
 		"eks/Cluster": findEKSClusters, "eks/NodeGroup": inEachCluster(nodeGroupNames), "eks/Addon": inEachCluster(addonNames),
 	} {
-		all[resource] = find.wanting(nil)
+		all[resource] = find.wanting(nil, ownCalls[resource]...)
 	}
 	return all
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/terraform/internal/mapping"
@@ -50,23 +52,32 @@ func (v *visit) importOne(ctx context.Context, id string) (state plugin.State, e
 }
 
 // assumeUnreadable takes the spec's word for what no read returns: adoption never sets a password,
-// and an argument that only a create takes is no reason to refuse. A second read undoes a wrong guess.
+// an argument that only a create takes is no reason to refuse, and an option that only Terraform knows
+// is no change. A second read undoes a wrong guess.
 func (v *visit) assumeUnreadable(ctx context.Context, state plugin.State) (plugin.State, error) {
 	plan, err := v.plan(ctx, state, nil)
 	if err != nil {
 		return state, nil //nolint:nilerr // the caller plans again, and knows whether that may fail
 	}
-	assumed := state.Value
+	assumed, differing := state.Value, v.compare(plan).Fields
 	for i := range v.Members {
 		member := &v.Members[i]
-		if slices.Contains(plan.Replacing, member.Name) && mapping.Attr(assumed, member.Name).IsNull() && plan.Next.Value.GetAttr(member.Name).IsWhollyKnown() {
-			assumed = mapping.With(assumed, member.Name, plan.Next.Value.GetAttr(member.Name))
+		have, want := mapping.Attr(assumed, member.Name), plan.Next.Value.GetAttr(member.Name)
+		createOnly := slices.Contains(plan.Replacing, member.Name) && have.IsNull()
+		if want.IsWhollyKnown() && (createOnly || slices.Contains(differing, member.Declared()) && mayBeUnreadOption(have)) {
+			assumed = mapping.With(assumed, member.Name, want)
 		}
 	}
 	if assumed = v.Members.WithSecretsOf(assumed, plan.Config); assumed.RawEquals(state.Value) {
 		return state, nil
 	}
 	return v.refresh(ctx, plugin.State{Value: assumed, Private: state.Private})
+}
+
+// mayBeUnreadOption is true of a flag or a number that an import left unset. A text or a block is not
+// guessed at: many a read leaves one such as a key's id alone where the cloud has none, and it would never be set.
+func mayBeUnreadOption(value cty.Value) bool {
+	return value.RawEquals(cty.NullVal(cty.Bool)) || value.RawEquals(cty.False) || value.RawEquals(cty.NullVal(cty.Number))
 }
 
 // find looks for the resource of a kind whose id the cloud picks: in the ledger, where a create that

@@ -91,9 +91,9 @@ func (i *importer) checkNames(ctx context.Context, manifests []*migrate.Manifest
 	}
 	names, listed := map[string]string{}, map[schema.GroupKind]bool{}
 	for _, m := range manifests {
-		kind, name := m.Object.GroupVersionKind().GroupKind(), object.Annotation(m.Object, object.ExternalNameAnnotation)
+		kind, name := m.Object.GroupVersionKind().GroupKind(), standsFor(m.Object)
 		resource := server.Resources.Kind(kind)
-		if resource == nil || !resource.Is(schemas.Managed) {
+		if resource == nil || name == "" {
 			continue
 		}
 		if !listed[kind] {
@@ -102,7 +102,7 @@ func (i *importer) checkNames(ctx context.Context, manifests []*migrate.Manifest
 				return err
 			}
 			for _, item := range listing.Items {
-				names[resource.Ref(item.Object.GetNamespace(), item.Object.GetName()).Key()] = cmp.Or(object.Annotation(item.Object, object.ExternalNameAnnotation), "a resource of its own")
+				names[resource.Ref(item.Object.GetNamespace(), item.Object.GetName()).Key()] = cmp.Or(standsFor(item.Object), "something else")
 			}
 		}
 		ref := resource.Ref(m.Object.GetNamespace(), m.Object.GetName())
@@ -113,11 +113,20 @@ func (i *importer) checkNames(ctx context.Context, manifests []*migrate.Manifest
 	return nil
 }
 
+// standsFor is empty for an object that names nothing which exists.
+func standsFor(o *object.Object) string {
+	if imported, _ := object.ImportedOf(o); imported.Format != 0 {
+		return "the composite " + imported.UID
+	}
+	return object.Annotation(o, object.ExternalNameAnnotation)
+}
+
+// clashAdvice does not suggest deleting what is stored: a resource, or its only password, would go with it.
 func (i *importer) clashAdvice() string {
 	if i.cmd.Flags().Lookup("prefix") != nil {
-		return "delete that, or keep the two apart with --prefix"
+		return "keep the two apart with --prefix"
 	}
-	return "delete that, or leave this one out of the export"
+	return "leave this one out of the export"
 }
 
 // storeSecrets stores none unless it can store all, and never replaces a value.

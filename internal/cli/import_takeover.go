@@ -101,9 +101,15 @@ func replaceFile(path string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	draft := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new")
-	if err := os.WriteFile(draft, text, info.Mode().Perm()); err != nil {
+	// A name that can be foreseen could be a link to a file elsewhere.
+	draft, err := os.CreateTemp(filepath.Dir(path), ".take-over-*")
+	if err != nil {
 		return err
 	}
-	return os.Rename(draft, path)
+	defer func() { _ = os.Remove(draft.Name()) }()
+	_, err = draft.Write(text)
+	if err := errors.Join(err, draft.Chmod(info.Mode().Perm()), draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
 }

@@ -35,7 +35,9 @@ func Crossplane(objects []*object.Object, options Options) *Result {
 	composed := map[*object.Object]bool{}
 	for _, o := range c.export {
 		for _, ref := range childrenOf(o) {
-			composed[c.export.find(ref)] = true
+			if child := c.export.find(ref); child != nil && isOwnChild(o, child) {
+				composed[child] = true
+			}
 		}
 	}
 	for _, ref := range c.export.refs() {
@@ -81,13 +83,20 @@ func (c *crossplaneImport) convert(o *object.Object) (err error) {
 	} else if !c.add(c.judge, m) {
 		return nil
 	}
-	if object.Paused(o) {
-		c.omit(m.Source, object.PausedAnnotation, "it is left out, so that kedge can observe")
-	}
 	for _, member := range members {
 		c.noteSecrets(member)
+		c.notePause(m, member)
 	}
 	return nil
+}
+
+// notePause keeps a take-over from starting what someone had stopped. The annotation itself would
+// keep kedge from observing.
+func (c *crossplaneImport) notePause(m *Manifest, member *object.Object) {
+	if object.Paused(member) {
+		object.Set(m.Object, "true", "metadata", "annotations", formerlyPausedAnnotation)
+		c.omit(m.Source, object.PausedAnnotation, "%s was paused, so take-over passes this by until you remove the annotation %s", refOf(member), formerlyPausedAnnotation)
+	}
 }
 
 // checkPlain lists what the server will refuse, and leaves the object for its author to mend.
@@ -205,6 +214,9 @@ func (c *crossplaneImport) trace(o *object.Object, depth int, members *[]*object
 		if child == nil {
 			return imported, fmt.Errorf("%s is not in the export, and would be made a second time; export that too", ref)
 		}
+		if !isOwnChild(o, child) {
+			return imported, fmt.Errorf("it names %s, which is not its own", refOf(child))
+		}
 		beneath, err := c.trace(child, depth+1, members)
 		switch {
 		case err != nil:
@@ -233,7 +245,12 @@ func (c *crossplaneImport) noteSecrets(o *object.Object) {
 		}
 	}
 	if target := object.Map(o, "spec", "writeConnectionSecretToRef"); target != nil {
-		c.owners[Ref{secretKind, cmp.Or(o.GetNamespace(), textAt(target, "namespace")), textAt(target, "name")}] = object.ImportedFor(o)
+		ref := Ref{secretKind, cmp.Or(o.GetNamespace(), textAt(target, "namespace")), textAt(target, "name")}
+		if secret := c.export[ref]; secret != nil && isOwnConnectionSecret(o, secret) {
+			c.owners[ref] = object.ImportedFor(o)
+		} else if secret != nil {
+			c.omit(refOf(o).String(), "writeConnectionSecretToRef", "%s is not its own, so it will not be written to", ref)
+		}
 	}
 }
 

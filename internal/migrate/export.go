@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/internal/object"
@@ -25,6 +26,8 @@ func refOf(o *object.Object) Ref {
 func (r Ref) String() string {
 	return r.GroupKind.String() + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")
 }
+
+const connectionSecretType = "connection.crossplane.io/v1alpha1" //nolint:gosec // it is no credential
 
 var secretKind = schema.GroupKind{Kind: "Secret"}
 
@@ -103,6 +106,27 @@ func childrenOf(o *object.Object) (refs []Ref) {
 	return refs
 }
 
+// isOwnChild asks the child too, since a team can write any name into its claim or composite.
+func isOwnChild(parent, child *object.Object) bool {
+	if isClaim(parent) {
+		claim := object.Map(child, "spec", "claimRef")
+		return textAt(claim, "kind") == parent.GetKind() && textAt(claim, "namespace") == parent.GetNamespace() && textAt(claim, "name") == parent.GetName()
+	}
+	return (parent.GetNamespace() == "" || parent.GetNamespace() == child.GetNamespace()) && mayControl(parent, child)
+}
+
+// isOwnConnectionSecret is false of a Secret that Crossplane would have refused to write to.
+func isOwnConnectionSecret(owner, secret *object.Object) bool {
+	return mayControl(owner, secret) && (metav1.GetControllerOf(secret) != nil || object.String(secret, "type") == connectionSecretType)
+}
+
+// mayControl goes by names, since a restore from a backup changes every uid.
+func mayControl(owner, o *object.Object) bool {
+	controller := metav1.GetControllerOf(o)
+	return controller == nil ||
+		controller.Name == owner.GetName() && schema.FromAPIVersionAndKind(controller.APIVersion, controller.Kind).GroupKind() == refOf(owner).GroupKind
+}
+
 var namesSecret = regexp.MustCompile(`([sS]ecret(Key)?Refs?|SecretToRef)$`)
 
 // secretsOf returns the Secrets that an object's spec names.
@@ -162,7 +186,7 @@ func (e export) secretValues() (values []string) {
 var serverKeys = []string{
 	"kubectl.kubernetes.io/", "crossplane.io/external-create-", "upjet.crossplane.io/", "upjet.upbound.io/", "argocd.argoproj.io/tracking-id",
 	"kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/", "meta.helm.sh/", "crossplane.io/in-use", "usage.crossplane.io/",
-	object.PausedAnnotation, object.CompositeLabel, object.ClaimNameLabel, object.ClaimNamespaceLabel, object.ResourceNameAnnotation,
+	object.ImportedForAnnotation, object.PausedAnnotation, object.CompositeLabel, object.ClaimNameLabel, object.ClaimNamespaceLabel, object.ResourceNameAnnotation,
 }
 
 // declared returns a copy of an object without what its cluster added.

@@ -20,6 +20,8 @@ const (
 	defaultConfig = "default"
 	// formerPoliciesAnnotation keeps management policies that were narrower than the default, for TakeOver.
 	formerPoliciesAnnotation = "kedge.io/former-policies"
+	// formerlyPausedAnnotation has TakeOver pass an object by.
+	formerlyPausedAnnotation = "kedge.io/formerly-paused"
 )
 
 // Options are what all the sources take.

@@ -276,3 +276,81 @@ func TestTakeOverPutsBackNarrowerPoliciesAndKeepsComments(t *testing.T) {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }
+
+func TestNobodyIsGivenWhatTheyOnlyName(t *testing.T) {
+	const queue = "{apiVersion: sqs.aws.upbound.io/v1beta1, kind: Queue, name: q}"
+	const ofOrders = "ownerReferences: [{apiVersion: x.org/v1, kind: XStore, name: orders-1, controller: true}]"
+	r := fromExport(`
+{apiVersion: x.org/v1, kind: Store, metadata: {name: orders, namespace: shop}, spec: {resourceRef: {apiVersion: x.org/v1, kind: XStore, name: orders-1}}}
+---
+{apiVersion: x.org/v1, kind: XStore, metadata: {name: orders-1}, spec: {claimRef: {kind: Store, namespace: shop, name: orders}, resourceRefs: [` + queue + `],
+  writeConnectionSecretToRef: {namespace: system, name: orders}}}
+---
+{apiVersion: sqs.aws.upbound.io/v1beta1, kind: Queue, metadata: {name: q, annotations: {crossplane.io/external-name: shops-queue}, ` + ofOrders + `}, spec: {forProvider: {}}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: orders, namespace: system, ` + ofOrders + `}, type: connection.crossplane.io/v1alpha1}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: credentials, namespace: system, annotations: {kedge.io/imported-for: X.x.org//e}}}
+---
+{apiVersion: sqs.aws.upbound.io/v1beta1, kind: Queue, metadata: {name: lone, annotations: {crossplane.io/external-name: lone}}, spec: {forProvider: {}}}
+---
+{apiVersion: x.org/v1, kind: Store, metadata: {name: orders, namespace: web}, spec: {resourceRef: {apiVersion: x.org/v1, kind: XStore, name: orders-1}}}
+---
+{apiVersion: x.org/v1, kind: X, metadata: {name: a}, spec: {crossplane: {resourceRefs: [` + queue + `]}}}
+---
+{apiVersion: x.org/v1, kind: X, metadata: {name: b, namespace: web}, spec: {crossplane: {resourceRefs: [{apiVersion: sqs.aws.upbound.io/v1beta1, kind: Queue, name: lone}]}}}
+---
+{apiVersion: x.org/v1, kind: Y1, metadata: {name: d}, spec: {resourceRefs: [], writeConnectionSecretToRef: {namespace: system, name: orders}}}
+---
+{apiVersion: x.org/v1, kind: Y1, metadata: {name: e}, spec: {resourceRefs: [], writeConnectionSecretToRef: {namespace: system, name: credentials}}}`)
+	r.wantOmissions(t, "Store.x.org web/orders: it names XStore.x.org orders-1, which is not its own", "X.x.org a: it names Queue", "X.x.org web/b: it names Queue",
+		"Y1.x.org d: writeConnectionSecretToRef: Secret system/orders is not its own", "Y1.x.org e: writeConnectionSecretToRef: Secret system/credentials is not its own")
+	r.want(t, "Queue/lone", "{}")
+	if text := string(must(r.YAML())); strings.Count(text, "shops-queue") != 1 {
+		t.Errorf("got\n%s", text)
+	}
+	var owners []string
+	for _, secret := range r.Secrets {
+		owners = append(owners, secret.GetName()+"="+object.Annotation(secret, object.ImportedForAnnotation))
+	}
+	if got := fmt.Sprint(owners); got != "[credentials= orders=XStore.x.org//orders-1]" {
+		t.Errorf("the Secrets pass to %s", got)
+	}
+}
+
+func TestWhatWasPausedIsNotTakenOver(t *testing.T) {
+	queue := func(name string) string {
+		return "---\n{apiVersion: sqs.aws.upbound.io/v1beta1, kind: Queue, metadata: {name: " + name +
+			`, annotations: {crossplane.io/external-name: q, crossplane.io/paused: "true"}}, spec: {forProvider: {}}}` + "\n"
+	}
+	r := fromExport(queue("lone") + queue("composed") +
+		"---\n{apiVersion: x.org/v1, kind: X, metadata: {name: x}, spec: {resourceRefs: [{apiVersion: sqs.aws.upbound.io/v1beta1, kind: Queue, name: composed}]}}")
+	r.wantOmissions(t, "Queue.sqs.aws.upbound.io lone: crossplane.io/paused", "X.x.org x: crossplane.io/paused: Queue.sqs.aws.upbound.io composed was paused")
+	written := string(must(r.YAML()))
+	for text, want := range map[string]int{written: 0, strings.ReplaceAll(written, formerlyPausedAnnotation, "other"): 2} {
+		if _, taken, err := TakeOver("file", []byte(text), func(*object.Object) bool { return true }); err != nil || len(taken) != want {
+			t.Errorf("took %d, want %d, %v:\n%s", len(taken), want, err, text)
+		}
+	}
+}
+
+func TestASecretInsideAJSONTextIsFound(t *testing.T) {
+	queue := func(name, policy string) string {
+		return resource("aws_sqs_queue."+name, fmt.Sprintf(`{"id": %q, "policy": %q}`, name, policy))
+	}
+	r := fromState(native, resource("random_password.db", `{"result": "Marker<&>1"}`),
+		queue("escaped", `{"note": "Marker\u003c\u0026\u003e1"}`),
+		queue("named", `[{"environment": [{"name": "DB_PASSWORD", "value": "`+password+`"}]}]`),
+		queue("plain", `[{"secrets": [{"name": "DB_PASSWORD", "valueFrom": "arn:aws:ssm:x"}], "Action": "secretsmanager:GetRandomPassword"}]`))
+	r.wantOmissions(t, "aws_sqs_queue.escaped: policy: has a secret", "aws_sqs_queue.named: policy: has a secret", "random_password.db")
+}
+
+func TestAStoredObjectIsNotWrittenWithoutItsContent(t *testing.T) {
+	kind := &schemas.Kind{Group: "s3.example.org", Kind: "Object", Plural: "objects", Versions: []string{"v1"}, Class: schemas.Managed, Bridged: true,
+		Fields: []schemas.Field{{Name: "content", Type: schemas.String}, {Name: "id", Type: schemas.String, Output: true}}}
+	r := fromState(Options{Describe: func(schema.GroupKind, bool) (*schemas.Kind, error) { return kind, nil }},
+		resource("aws_s3_object.file", `{"id": "b/1", "source": "site.zip"}`), resource("aws_s3_object.text", `{"id": "b/2", "content": "hello"}`),
+		resource("aws_s3_object.secret", `{"id": "b/3", "content": "password=`+password+`"}`))
+	r.want(t, "Object/text", `{"content":"hello"}`)
+	r.wantOmissions(t, "aws_s3_object.file: its content", "aws_s3_object.secret: its content")
+}

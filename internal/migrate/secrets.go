@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
@@ -79,6 +80,11 @@ func (d detector) search(path, name string, value any, guess bool) string {
 		return path
 	case string:
 		if d.known.Reveals(value) || guess && value != "" && (secretName.MatchString(name) && !strings.HasPrefix(value, "arn:") || mask.Value("", value) != value) {
+			return path
+		}
+		// A task's definition or a file's content is JSON in a text, where a password may be escaped too.
+		var inner any
+		if json.Unmarshal([]byte(value), &inner) == nil && d.search(path, "", inner, guess) != "" {
 			return path
 		}
 	case []any:

@@ -24,6 +24,9 @@ type edit struct {
 
 // controlEdits returns what gives kedge control of an object that is only observed.
 func controlEdits(o *object.Object) []edit {
+	if object.Annotation(o, formerlyPausedAnnotation) != "" {
+		return nil
+	}
 	if object.Annotation(o, object.ObserveOnlyAnnotation) != "" {
 		return []edit{{path: []string{"metadata", "annotations", object.ObserveOnlyAnnotation}}}
 	}

@@ -19,6 +19,12 @@ var logicalProviders = []string{"archive", "external", "local", "null", "random"
 
 var cloudProviders = []string{"aws", "azurerm", "google", "google-beta"}
 
+// contentFields are for the types that are written whole at each update.
+var contentFields = map[string][]string{
+	"aws_s3_object": {"content", "contentBase64"}, "aws_s3_bucket_object": {"content", "contentBase64"},
+	"google_storage_bucket_object": {"content", "contentSecretRef"}, "azurerm_storage_blob": {"sourceContent", "sourceUri"},
+}
+
 // TerraformOptions say how a state is converted.
 type TerraformOptions struct {
 	Options
@@ -90,6 +96,8 @@ func (t *terraformImport) convert(i instance) error {
 		return errors.New("the state has no id for it, so it could not be found")
 	case t.detector.findKnown("id", c.identity.external) != "":
 		return errors.New("its name " + looksSecret)
+	case contentFields[i.typ] != nil && !slices.ContainsFunc(contentFields[i.typ], func(field string) bool { return c.forProvider[field] != nil }):
+		return errors.New("its content is from a file or looks secret, and without that a repair would empty it")
 	}
 	m := &Manifest{Source: i.address, kind: c.kind, known: c.known, knownAs: c.identity.observed}
 	m.Object = observing(c.kind, name, c.identity.external, cmp.Or(t.Configs[i.config()], t.Configs[i.provider], t.Configs[""]), c.forProvider)

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -77,15 +76,8 @@ func TestAnEstateMadeByTofuIsTakenOverUnchanged(t *testing.T) {
 	}
 	expect(t, "the stored password", s.secret("crossplane-system/orders-rds-cluster", "master_password"), password)
 
-	// skipDestroy is in no read, so the provider is asked to note it. That must not reach the cloud either.
-	documents := strings.Split(textOf(file), "---\n")
-	at := slices.IndexFunc(documents, func(document string) bool { return strings.Contains(document, "skipDestroy") })
-	optedIn := filepath.Join(t.TempDir(), "group.yaml")
-	must(0, os.WriteFile(optedIn, []byte(documents[at]), 0o600))
-	must(0, os.WriteFile(file, []byte(strings.Join(slices.Delete(documents, at, at+1), "---\n")), 0o600))
-	s.migrates(file, "27 as declared, 0 to change, 0 missing")
-	s.run("import", "take-over", optedIn)
-	s.applyFile(optedIn)
+	// skipDestroy is in no read, and is no change.
+	s.migrates(file, "28 as declared, 0 to change, 0 missing")
 	expect(t, "writes that moto saw", moto.written(), 0)
 	expect(t, "OpenTofu's plan", plan(), planned)
 	if strings.Contains(s.log.String()+report, password) || strings.Contains(s.run("get", "managed", "-o", "yaml"), executors.OwnerTag) {

@@ -109,7 +109,8 @@ func (s *server) takesOverFromCrossplane(file, uid string) {
 func TestAClaimFromCrossplaneKeepsItsResources(t *testing.T) {
 	const uid = "6f1d3c1e-2b7a-4f0c-9a44-d2c5b8e7a901"
 	s, c := startOnSandbox(t, sandbox.Options{})
-	file, _ := s.imports(crossplaneExport(t, c.url, uid), "crossplane", "-")
+	export := crossplaneExport(t, c.url, uid)
+	file, _ := s.imports(export, "crossplane", "-")
 	observing, made := textOf(file), c.Counts().Mutations
 	s.takesOverFromCrossplane(file, uid)
 	expect(t, "mutations that the cloud counted", c.Counts().Mutations, made)
@@ -120,6 +121,19 @@ func TestAClaimFromCrossplaneKeepsItsResources(t *testing.T) {
 		return equal(object.Value(o, "status", "atProvider", "allocatedStorage"), 30) == nil
 	})
 	expect(t, "databases", c.databases(), []string{"store-" + uid})
+
+	// A resource that is pointed at a restored copy stays with it when the claim changes.
+	restored := elements(c.do("ec2:CreateSecurityGroup", "GroupName=restored", "GroupDescription=orders"), "groupId")[0]
+	group := s.get("securitygroup/orders-x7k2p-4qzlm")
+	object.Set(group, restored, "metadata", "annotations", object.ExternalNameAnnotation)
+	s.apply(string(must(group.MarshalJSON())))
+	s.apply(strings.Replace(regexp.MustCompile(`(?s)apiVersion: apiextensions.crossplane.io/v1\nkind: Composition\nmetadata:\n  name: store\n.*?\n---`).FindString(observing),
+		"description: orders", "description: orders\n            tags: {edited: once}", 1))
+	group = s.await("securitygroup/orders-x7k2p-4qzlm", "to be rendered again", func(o *object.Object) bool { return object.Map(o, "spec", "forProvider", "tags") != nil })
+	expect(t, "the group's external name", object.Annotation(group, object.ExternalNameAnnotation), restored)
+
+	// Another cluster's claim of the same name would point the stored one's objects elsewhere.
+	s.refuses(strings.ReplaceAll(export, uid, "0a0a"), []string{"import", "crossplane", "-", "--dry-run"}, "Store.shop.example.org shop/orders would be named", "is stored already")
 
 	team := s.team("shop")
 	team.refused(regexp.MustCompile(`(?s)apiVersion: shop.example.org/v1\nkind: Store\n.*`).FindString(observing), "only an administrator may set the annotation kedge.io/imported")

@@ -50,6 +50,9 @@ func policyFiles(t *testing.T, provider executors.Provider) map[string]string {
 	for _, kind := range provider.Kinds {
 		calls = append(calls, kind.Calls...)
 	}
+	for _, discovery := range provider.Discoveries {
+		calls = append(calls, discovery.Calls...)
+	}
 	permissions, forStore := permissionsFor(provider, calls), permissionsFor(provider, provider.StoreCalls)
 	switch provider.Name {
 	case "gcp":

@@ -65,7 +65,7 @@ func (r *run) takeImportedSecrets(ctx context.Context) error {
 
 // relink gives a rendered resource the external name that it had before, and keeps it from being changed
 // while the composite only observes.
-func (r *run) relink(desired engine.Desired, kind *schemas.Kind) {
+func (r *run) relink(ctx context.Context, desired engine.Desired, kind *schemas.Kind) error {
 	o, imported := desired.Object, r.state.Imported.Resources[desired.Name]
 	annotate := func(name, value string) {
 		if value != "" {
@@ -79,7 +79,13 @@ func (r *run) relink(desired engine.Desired, kind *schemas.Kind) {
 	observing := object.Annotation(r.record.Object, object.ObserveOnlyAnnotation) == "true"
 	switch kind.Class {
 	case schemas.Managed:
-		annotate(object.ExternalNameAnnotation, imported.ExternalName)
+		renamed, err := r.renamedSinceImport(ctx, desired.Name)
+		if err != nil {
+			return err
+		}
+		if observing || !renamed {
+			annotate(object.ExternalNameAnnotation, imported.ExternalName)
+		}
 		if observing {
 			delete(object.Map(o, "spec"), "managementPolicy") // the older spelling
 			object.Set(o, []any{"Observe"}, "spec", "managementPolicies")
@@ -100,4 +106,16 @@ func (r *run) relink(desired engine.Desired, kind *schemas.Kind) {
 			object.Set(o, imported.Composition, choice...)
 		}
 	}
+	return nil
+}
+
+// renamedSinceImport reports whether a child has been pointed at another resource, such as a restored
+// database. Its old name would have an empty one made.
+func (r *run) renamedSinceImport(ctx context.Context, name string) (bool, error) {
+	imported := r.state.Imported.Resources[name].ExternalName
+	if _, listed := r.state.Children[name]; !listed || imported == "" {
+		return false, nil
+	}
+	record, exists, err := r.readChild(ctx, name)
+	return exists && object.Annotation(record.Object, object.ExternalNameAnnotation) != imported, err
 }

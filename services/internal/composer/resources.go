@@ -103,7 +103,9 @@ func (r *run) place(ctx context.Context, desired engine.Desired, taken map[store
 	if err != nil {
 		return err
 	}
-	r.relink(desired, kind)
+	if err := r.relink(ctx, desired, kind); err != nil {
+		return err
+	}
 
 	o.SetGenerateName("")
 	o.SetName(key.Name)
