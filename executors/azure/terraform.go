@@ -31,8 +31,7 @@ func (c *client) launchTerraform(who principal) (executors.TerraformLaunch, erro
 	launch := executors.TerraformLaunch{Settings: executors.Fields{
 		"subscriptionId": who.Subscription, "tenantId": who.Tenant, "clientId": who.Client, "environment": strings.ToLower(cmp.Or(c.Environment, "public")),
 		"useCli": false, "resourceProviderRegistrations": "none", "storageUseAzuread": c.StorageUseAzureAD,
-		// The block is required, and an empty one would be taken for none.
-		"features": executors.Fields{"resourceGroup": executors.Fields{"preventDeletionIfContainsResources": true}},
+		"features": cautiousFeatures(),
 	}}
 	switch source := c.Credentials.Source; {
 	case c.emulator != nil:
@@ -47,6 +46,20 @@ func (c *client) launchTerraform(who principal) (executors.TerraformLaunch, erro
 		launch.Environment = []string{"ARM_CLIENT_CERTIFICATE=" + who.Certificate, "ARM_CLIENT_CERTIFICATE_PASSWORD=" + who.CertificatePassword}
 	}
 	return launch, nil
+}
+
+// cautiousFeatures leave what is deleted to Azure's soft delete. Left to itself, the provider purges it.
+func cautiousFeatures() executors.Fields {
+	keep := executors.Fields{"purgeSoftDeleteOnDestroy": false}
+	return executors.Fields{
+		"resourceGroup": executors.Fields{"preventDeletionIfContainsResources": true},
+		"apiManagement": keep, "appConfiguration": keep, "cognitiveAccount": keep,
+		"keyVault": executors.Fields{
+			"purgeSoftDeleteOnDestroy": false, "purgeSoftDeletedCertificatesOnDestroy": false, "purgeSoftDeletedKeysOnDestroy": false,
+			"purgeSoftDeletedSecretsOnDestroy": false, "purgeSoftDeletedHardwareSecurityModulesOnDestroy": false,
+			"purgeSoftDeletedHardwareSecurityModuleKeysOnDestroy": false,
+		},
+	}
 }
 
 func (c *client) taggedWith(ctx context.Context, _, _, owner string) ([]string, error) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,10 +27,15 @@ type harness struct {
 	idle                   time.Duration
 	server                 *services.Server
 	api                    *client.Client
+	// deleteOther deletes another id on the box's behalf, as is done to a twin.
+	deleteOther atomic.Pointer[func(id string) error]
 }
 
 // impatient cuts the wait for lagging reads.
-type impatient struct{ executors.Bridge }
+type impatient struct {
+	executors.Bridge
+	h *harness
+}
 
 func (b impatient) Describe(ctx context.Context, name schema.GroupKind) (*executors.Kind, error) {
 	kind, err := b.Bridge.Describe(ctx, name)
@@ -38,6 +44,14 @@ func (b impatient) Describe(ctx context.Context, name schema.GroupKind) (*execut
 	}
 	hurried := *kind
 	hurried.Consistency = 200 * time.Millisecond
+	hurried.Read = func(ctx context.Context, c any, r executors.Resource[executors.Fields]) (*executors.Observation[executors.Fields], error) {
+		b.h.deleteOther.Store(new(func(id string) error {
+			other := r
+			other.ID = id
+			return kind.Delete(b.h.Context(), c, other, nil)
+		}))
+		return kind.Read(ctx, c, r)
+	}
 	return &hurried, nil
 }
 
@@ -60,7 +74,7 @@ func (h *harness) start() {
 	host := terraform.NewHost(terraform.Options{Dir: h.providers, CacheDir: filepath.Join(h.data, "schemas")})
 	host.Hurry(h.idle)
 	providers := must(host.Others(h.Context()))
-	providers[0].Bridge = impatient{providers[0].Bridge}
+	providers[0].Bridge = impatient{providers[0].Bridge, h}
 	h.server = must(services.Start(context.Background(), services.Config{
 		DataDir: h.data, Providers: providers, Listen: "127.0.0.1:0", NATSListen: "127.0.0.1:0", ConsoleListen: "off", SweepInterval: time.Hour * 10000,
 	}))

@@ -5,16 +5,22 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/kedge/kedge/executors"
 )
 
 // importTemplates say how Terraform imports the types whose name is not enough. A variable is the
-// name, the place, or a field of the spec. Several of these take a create for an update, so without
+// name, the place, or a field, with a colon before it if that goes when the field does. Several of these take a create for an update, so without
 // a look first, a namesake would be taken over unasked.
 var importTemplates = map[string]string{
 	"aws_accessanalyzer_archive_rule":   "${analyzerName}/${name}",
 	"aws_amplify_branch":                "${appId}/${name}",
+	"aws_api_gateway_usage_plan_key":    "${usagePlanId}/${name}",
 	"aws_apigatewayv2_stage":            "${apiId}/${name}",
 	"aws_appautoscaling_policy":         "${serviceNamespace}/${resourceId}/${scalableDimension}/${name}",
+	"aws_appautoscaling_target":         "${serviceNamespace}/${name}/${scalableDimension}",
 	"aws_autoscaling_lifecycle_hook":    "${autoscalingGroupName}/${name}",
 	"aws_autoscaling_policy":            "${autoscalingGroupName}/${name}",
 	"aws_autoscaling_schedule":          "${autoscalingGroupName}/${name}",
@@ -23,7 +29,9 @@ var importTemplates = map[string]string{
 	"aws_cloudwatch_event_rule":         "${eventBusName}/${name}",
 	"aws_cloudwatch_log_account_policy": "${name}:${policyType}",
 	"aws_cloudwatch_log_metric_filter":  "${logGroupName}:${name}",
+	"aws_cloudwatch_log_stream":         "${logGroupName}:${name}",
 	"aws_codedeploy_deployment_group":   "${appName}:${name}",
+	"aws_cognito_resource_server":       "${userPoolId}|${name}",
 	"aws_cognito_user":                  "${userPoolId}/${name}",
 	"aws_ecs_service":                   "${cluster}/${name}",
 	"aws_eks_fargate_profile":           "${clusterName}:${name}",
@@ -37,6 +45,9 @@ var importTemplates = map[string]string{
 	"aws_iam_saml_provider":             "arn:${partition}:iam::${account}:saml-provider/${name}",
 	"aws_kms_alias":                     "alias/${name}",
 	"aws_lambda_alias":                  "${functionName}/${name}",
+	"aws_lambda_permission":             "${functionName}${:qualifier}/${name}",
+	"aws_s3_bucket_object":              "${bucket}/${name}",
+	"aws_ses_receipt_rule":              "${ruleSetName}:${name}",
 	"aws_ses_event_destination":         "${configurationSetName}/${name}",
 	"aws_sfn_activity":                  "arn:${partition}:states:${region}:${account}:activity:${name}",
 	"aws_sfn_state_machine":             "arn:${partition}:states:${region}:${account}:stateMachine:${name}",
@@ -53,16 +64,15 @@ var specialNames = map[string]string{
 // templateDefaults are the provider's own for the fields that templates name.
 var templateDefaults = map[string]string{"eventBusName": "default", "path": "/"}
 
+// computing are the providers whose ids are values that they have worked out, which may well repeat.
+var computing = []string{"local", "random", "time"}
+
 // importIDs returns the ids to try for an external name, the likeliest first.
 func (v *visit) importIDs(name string) []string {
 	ids := []string{name}
 	if template := importTemplates[v.Name]; template != "" && !strings.HasPrefix(name, "arn:") {
-		variables := map[string]string{"name": name, "account": v.account, "region": v.region, "partition": partitionOf(v.region)}
-		ids = []string{os.Expand(template, func(variable string) string {
-			declared, _ := v.resource.Want[variable].(string)
-			return cmp.Or(variables[variable], declared, templateDefaults[variable])
-		})}
-		if strings.ContainsAny(name, "/:") {
+		whole, _ := v.expand(template, name, v.resource.Want)
+		if ids = []string{whole}; strings.ContainsAny(name, "/:|") {
 			// It may be the whole id already.
 			ids = append(ids, name)
 		}
@@ -76,6 +86,37 @@ func (v *visit) importIDs(name string) []string {
 		}
 	}
 	return ids
+}
+
+// expand fills in an import template, and reports whether that has a field in it.
+func (v *visit) expand(template, name string, fields executors.Fields) (id string, hasField bool) {
+	variables := map[string]string{"name": name, "account": v.account, "region": v.region, "partition": partitionOf(v.region)}
+	id = os.Expand(template, func(variable string) string {
+		if value, known := variables[variable]; known {
+			return value
+		}
+		field, optional := strings.CutPrefix(variable, ":")
+		value, _ := fields[field].(string)
+		if hasField = true; optional && value != "" {
+			return ":" + value
+		}
+		return cmp.Or(value, templateDefaults[field])
+	})
+	return id, hasField
+}
+
+// unique returns an id that no other resource has, for a provider's id that is only a name. Every API
+// may have a stage called prod, and an id has one owner.
+func (v *visit) unique(name string, state cty.Value) string {
+	if slices.Contains(computing, v.service) && v.traits.binary == "" {
+		return v.resource.Owner
+	}
+	if template := importTemplates[v.Name]; template != "" {
+		if id, hasField := v.expand(template, name, v.Members.Observe(state)); hasField {
+			return id
+		}
+	}
+	return name
 }
 
 func partitionOf(region string) string {

@@ -33,6 +33,12 @@ var (
 	guards        = regexp.MustCompile(`delet(e|ion)_protection|termination_protection|disable_api_termination|^force_(destroy|delete)$|final_snapshot|window_in_days$|^deletion_policy$`)
 )
 
+// namesRemoteFile are the types in which an argument that readsFile matches names a file in the cloud.
+var namesRemoteFile = []string{
+	"azurerm_data_factory_dataset_azure_blob", "azurerm_data_share_dataset_blob_storage", "azurerm_data_share_dataset_data_lake_gen2",
+	"google_cloudbuild_trigger", "google_sql_source_representation_instance",
+}
+
 type (
 	resource    = executors.Resource[executors.Fields]
 	observation = executors.Observation[executors.Fields]
@@ -78,6 +84,7 @@ func (k *kind) restrict(m *mapping.Member) {
 		m.Hidden = true
 	case m.Computed && (m.Name == "id" || m.Name == "tags_all"), m.Name == regionField && k.traits.regional && !m.Required:
 		m.Optional = false
+	case slices.Contains(namesRemoteFile, k.Name):
 	case isCloud && m.Type == cty.String && m.Optional && (readsFile.MatchString(m.Name) || m.Name == "source" && uploadsSource.MatchString(k.Name)):
 		m.Hidden, k.schema.Unsupported = true, append(k.schema.Unsupported, m.Field)
 	}

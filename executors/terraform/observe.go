@@ -48,7 +48,10 @@ func (v *visit) identify(state cty.Value) (id, name string) {
 	if v.name != nil {
 		name = mapping.Text(state, v.name.Name)
 	}
-	return id, cmp.Or(name, id)
+	if name = cmp.Or(name, id); name == id {
+		id = v.unique(name, state)
+	}
+	return id, name
 }
 
 func (v *visit) observe(known entry, state cty.Value) *observation {

@@ -46,6 +46,9 @@ func (h *Host) Others(ctx context.Context) (providers []executors.Provider, err 
 	return providers, err
 }
 
+// IsOtherGroup reports whether a group is that of a provider that is not a cloud's.
+func IsOtherGroup(group string) bool { return strings.HasSuffix(group, otherDomain) }
+
 // OtherKind returns the kind of a type of resource, such as postgresql_role, of a provider that is
 // not a cloud's.
 func OtherKind(provider, resourceType string) schema.GroupVersionKind {

@@ -66,7 +66,7 @@ func checkKinds(t *testing.T, native executors.Provider, b *bridge) {
 			t.Errorf("%s: an object that only observes is refused: %v", row.Type, err)
 		}
 		os.Expand(importTemplates[row.Type], func(variable string) string {
-			if !slices.Contains([]string{"name", "account", "region", "partition"}, variable) && kind.Schema.Field(variable) == nil {
+			if !slices.Contains([]string{"name", "account", "region", "partition"}, variable) && kind.Schema.Field(strings.TrimPrefix(variable, ":")) == nil {
 				t.Errorf("%s: its import id needs %s, which it does not have", row.Type, variable)
 			}
 			return ""

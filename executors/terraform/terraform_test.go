@@ -3,6 +3,7 @@
 package terraform_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,9 +12,13 @@ import (
 	"testing"
 	"time"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/preview"
 )
 
 const withPassword = "shape: round, passwordSecretRef: {namespace: default, name: toy, key: password}"
@@ -58,6 +63,27 @@ func TestWhatIsDeclaredIsEnforcedAndNothingElse(t *testing.T) {
 	h.eventually("it to go", func() bool { return h.get() == nil })
 	if len(h.boxes()) > 0 {
 		t.Error("the box is still there")
+	}
+}
+
+func TestADiffMayBeAKindsFirstUse(t *testing.T) {
+	h := newHarness(t, time.Hour)
+	for _, group := range []string{"toy", "toy.m"} {
+		manifest := must(yaml.YAMLToJSON(fmt.Appendf(nil, `{apiVersion: %s.terraform.kedge.io/v1alpha1, kind: Box, metadata: {name: b}, spec: {forProvider: {shape: round}}}`, group)))
+		report := must(h.api.Diff(t.Context(), preview.Request{Namespace: "default", Manifests: []json.RawMessage{manifest}}, func(int) {}))
+		if len(report.Verdicts) > 0 || len(report.Changes) != 1 {
+			t.Errorf("%s: got %+v, want one change", group, report)
+		}
+	}
+}
+
+func TestATwinIsReportedAndTheBoundResourceKept(t *testing.T) {
+	h := newHarness(t, time.Hour)
+	h.declare("shape: round")
+	h.settled()
+	err := (*h.deleteOther.Load())("twin")
+	if err == nil || executors.AsError(err).Class != executors.Refused || len(h.boxes()) != 1 {
+		t.Errorf("deleting a twin gave %v, and left %q", err, h.boxes())
 	}
 }
 

@@ -1,10 +1,7 @@
 package terraform
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,10 +10,7 @@ import (
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/terraform/internal/mapping"
 	"github.com/kedge/kedge/executors/terraform/internal/plugin"
-	"github.com/kedge/kedge/internal/digest"
 )
-
-var notInSnapshotName = regexp.MustCompile(`[^a-z0-9]+`)
 
 func (k *kind) create(ctx context.Context, c any, r resource) (id string, err error) {
 	err = k.visit(ctx, c, r, func(ctx context.Context, v *visit) error {
@@ -112,21 +106,14 @@ func (k *kind) change(ctx context.Context, c any, r resource, changed []string, 
 	})
 }
 
-func (k *kind) delete(ctx context.Context, c any, r resource, _ executors.Fields) error {
-	return k.visit(ctx, c, r, func(ctx context.Context, v *visit) error {
-		known, prior, err := v.stored(ctx)
-		if err == nil {
-			prior.Value = v.asDeclaredForDeletion(prior.Value)
-			_, err = v.apply(ctx, "delete", known, plugin.Destruction(v.Type, prior))
-		}
-		return err
-	})
-}
-
 // stored returns the state that the read before a write has left.
 func (v *visit) stored(ctx context.Context) (known entry, state plugin.State, err error) {
 	v.resource.Last = &executors.Fields{}
-	known, _, err = v.recall(ctx)
+	known, applies, err := v.recall(ctx)
+	if err == nil && !applies && known.stored != nil {
+		// It is a twin that an interrupted create has left. No name says that it holds no data, so it is only reported.
+		return known, state, refusedf("kedge has no Terraform state of %q", v.resource.ID)
+	}
 	if err == nil {
 		state, err = v.stateIn(ctx, known)
 	}
@@ -134,22 +121,4 @@ func (v *visit) stored(ctx context.Context) (known entry, state plugin.State, er
 		err = &executors.Error{Class: executors.Busy, Message: "it has to be read again first"}
 	}
 	return known, state, err
-}
-
-// asDeclaredForDeletion lets only the spec ask for a destructive deletion. A provider takes these
-// options from the state, where an import, or a spec that has since changed, may have set them.
-func (v *visit) asDeclaredForDeletion(state cty.Value) cty.Value {
-	for _, name := range []string{"force_destroy", "force_delete", "skip_final_snapshot"} {
-		if member := v.Members.Named(name); member != nil && member.Type == cty.Bool {
-			state = mapping.With(state, name, cty.BoolVal(v.resource.Want[member.Field] == true))
-		}
-	}
-	const snapshot = "final_snapshot_identifier"
-	if member := v.Members.Named(snapshot); member != nil && v.resource.Want["skipFinalSnapshot"] != true && mapping.Text(state, snapshot) == "" {
-		id, name := v.identify(state)
-		stem := strings.Trim(notInSnapshotName.ReplaceAllString(strings.ToLower(fmt.Sprintf("%.30s", name)), "-"), "-")
-		declared, _ := v.resource.Want[member.Field].(string)
-		state = mapping.With(state, snapshot, cty.StringVal(cmp.Or(declared, fmt.Sprintf("final-%s-%.8s", stem, digest.Of(id, v.resource.Intent)))))
-	}
-	return state
 }

@@ -36,7 +36,7 @@ func (f workspaceFlags) configure(cmd *cobra.Command, known []executors.Provider
 		}
 	}
 	f.Dir = filepath.Join(dataDir(cmd), "workspaces")
-	f.ProvidersDir, _ = cmd.Flags().GetString("terraform-providers")
+	f.ProvidersDir, f.DownloadOtherwise = terraformProvidersDir(cmd), cmd.Flag(terraformProvidersFlag).Value.String() == ""
 	provider := workspace.Provider(f.Options)
 	known[slices.IndexFunc(known, func(other executors.Provider) bool { return other.Name == provider.Name })] = provider
 	return nil

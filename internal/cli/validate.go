@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/composer"
+	"github.com/kedge/kedge/executors/terraform"
 	"github.com/kedge/kedge/internal/guardrail"
 	"github.com/kedge/kedge/internal/manifest"
 	"github.com/kedge/kedge/internal/object"
@@ -104,7 +105,11 @@ func (v *validator) validate(ctx context.Context, documents []manifest.Document)
 	verdicts := make([]*verdict, len(documents))
 	for i, document := range documents {
 		verdicts[i] = &verdict{document: document}
-		v.admit(verdicts[i])
+		if terraform.IsOtherGroup(groupKindOf(document).Group) {
+			verdicts[i].warnings = schemas.Problems{{Field: "kind", Message: "is not checked, since only a server has its Terraform provider; use kedge diff"}}
+		} else {
+			v.admit(verdicts[i])
+		}
 	}
 	var objects []*object.Object
 	for id, found := range v.seen {

@@ -20,6 +20,10 @@ func TestValidateAccepts(t *testing.T) {
 			files:  map[string]string{"a.yaml": "{apiVersion: s3.aws.upbound.io/v1beta1, kind: Bucket, metadata: {name: b}, spec: {forProvider: {region: eu-west-1}}}"},
 			stdout: "1 object is valid\n",
 		},
+		"a kind of any other Terraform provider": {
+			files:  map[string]string{"a.yaml": "{apiVersion: random.terraform.kedge.io/v1alpha1, kind: Pet, metadata: {name: p}}"},
+			stdout: "1 object is valid\n", warnings: []string{"a.yaml:1: Pet p: kind: is not checked"},
+		},
 		"a function under a name of its own": {
 			files:  map[string]string{"a.yaml": renamed, "b.yaml": offlineFunction},
 			stdout: "2 objects are valid\n",

@@ -70,6 +70,25 @@ func TestTheWaysIntoTheBridgeOnMoto(t *testing.T) {
 		s.settled("parametergroup.rds/kept")
 		s.delete("parametergroup.rds/kept")
 		expectText(s.t, moto.ask("rds", "", "Action=DescribeDBParameterGroups"), "<DBParameterGroupName>kept")
+	}}, {"a secret that has opted in can be recovered after its deletion", func() {
+		const secret = `{apiVersion: secretsmanager.aws.upbound.io/v1beta1, kind: Secret, metadata: {name: token, annotations: {NOTE}}, spec: {forProvider: {region: us-east-1, name: token}}}`
+		s.apply(strings.Replace(secret, "NOTE", "", 1))
+		s.settled("secret.secretsmanager/token")
+		s.apply(strings.Replace(secret, "NOTE", `kedge.io/bridge: "true"`, 1))
+		s.await("secret.secretsmanager/token", "to be bridged", func(o *object.Object) bool { return object.Map(o, "status", "atProvider", "tagsAll") != nil })
+		s.delete("secret.secretsmanager/token")
+		expectText(s.t, moto.ask("secretsmanager", "secretsmanager.DescribeSecret", `{"SecretId": "token"}`), "DeletedDate")
+	}}, {"namesakes under two parents are two resources", func() {
+		const (
+			group  = `{apiVersion: cloudwatchlogs.aws.upbound.io/v1beta1, kind: Group, metadata: {name: NAME}, spec: {forProvider: {region: us-east-1}}}`
+			stream = `{apiVersion: cloudwatchlogs.aws.upbound.io/v1beta1, kind: Stream, metadata: {name: NAME}, spec: {forProvider: {region: us-east-1, name: main, logGroupNameRef: {name: NAME}}}}`
+		)
+		for _, name := range []string{"one", "two"} {
+			s.apply(strings.ReplaceAll(group, "NAME", name), strings.ReplaceAll(stream, "NAME", name))
+			expect(s.t, "the stream", s.externalName("stream.cloudwatchlogs/"+name), "main")
+		}
+		s.delete("stream.cloudwatchlogs/two")
+		expectText(s.t, moto.ask("logs", "Logs_20140328.DescribeLogStreams", `{"logGroupName": "one"}`), `"main"`)
 	}}, {"the server's files stay on it", func() {
 		output, _ := s.try(`{apiVersion: s3.aws.upbound.io/v1beta1, kind: Object, metadata: {name: o}, spec: {forProvider: {region: us-east-1, bucket: b, key: k, source: /dev/null}}}`, "apply", "-f", "-")
 		expectText(s.t, output, "spec.forProvider.source: names a file on kedge's own server")

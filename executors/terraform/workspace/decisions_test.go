@@ -121,6 +121,10 @@ func TestProvidersAreFoundInEveryLayout(t *testing.T) {
 		}
 	}
 	expectError(t, "another's namesake", linkProviders(into, mirror, "provider[b.example.org/other/one]"), "other/one is not in")
+	const here = "provider[b.example.org/acme/one] provider[b.example.org/builtin/terraform]"
+	if !hasAll(mirror, here) || hasAll(mirror, here+" provider[b.example.org/other/one]") {
+		t.Error("the default folder is for just the modules that find every provider there")
+	}
 }
 
 func TestTheStateIsServedOnlyToItsRunAndAPlanCannotWriteIt(t *testing.T) {

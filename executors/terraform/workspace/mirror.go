@@ -68,13 +68,23 @@ func filesOf(files []mirrored, wanted address) []mirrored {
 	return nil
 }
 
+// addressesIn returns the providers that some text names, bar the program's own.
+func addressesIn(naming string) (named []address) {
+	for _, parts := range providerAddress.FindAllStringSubmatch(naming, -1) {
+		if one := (address{parts[1], parts[2], parts[3]}); one.namespace != "builtin" && filepath.IsLocal(one.host) {
+			named = append(named, one)
+		}
+	}
+	return named
+}
+
+func hasAll(files []mirrored, naming string) bool {
+	return !slices.ContainsFunc(addressesIn(naming), func(wanted address) bool { return len(filesOf(files, wanted)) == 0 })
+}
+
 // linkProviders makes a mirror of just the providers that some text names, under the very addresses that it uses.
 func linkProviders(into string, files []mirrored, naming string) error {
-	for _, parts := range providerAddress.FindAllStringSubmatch(naming, -1) {
-		wanted := address{parts[1], parts[2], parts[3]}
-		if wanted.namespace == "builtin" || !filepath.IsLocal(wanted.host) {
-			continue
-		}
+	for _, wanted := range addressesIn(naming) {
 		found := filesOf(files, wanted)
 		if len(found) == 0 {
 			return refusedf("the provider %s/%s is not in the server's --terraform-providers folder; put it there with `tofu providers mirror DIR`, or as terraform-provider-%[2]s_vVERSION", wanted.namespace, wanted.kind)

@@ -34,6 +34,8 @@ type Options struct {
 	Tofu, Terraform string
 	// ProvidersDir, if set, is the only source of providers: a mirror's layout, or plain binaries.
 	ProvidersDir string
+	// DownloadOtherwise has a module that needs a provider which is not there download all of its own.
+	DownloadOtherwise bool
 	// LocalRoots are the folders under which a Workspace may name a module or a repository.
 	LocalRoots []string
 	// Runs is how many plans and applies go on at once, and Timeout how long one may take.

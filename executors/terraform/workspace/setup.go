@@ -154,16 +154,9 @@ func (s *session) initialize(ctx context.Context, p *program, in inputs) error {
 		return err
 	}
 
-	var options []tfexec.InitOption
-	if s.ProvidersDir != "" {
-		needed, err := p.providers(ctx)
-		if err == nil {
-			err = linkProviders(f.at("providers"), mirror, needed)
-		}
-		if err != nil {
-			return err
-		}
-		options = append(options, tfexec.PluginDir(f.at("providers")))
+	options, err := s.providerSource(ctx, p, mirror)
+	if err != nil {
+		return err
 	}
 	if err := os.WriteFile(f.at("module", entry, backendFile), []byte(backendBlock), 0o600); err != nil {
 		return err
@@ -173,6 +166,19 @@ func (s *session) initialize(ctx context.Context, p *program, in inputs) error {
 	}
 	now.Stamp = stamp
 	return f.noteLaid(now)
+}
+
+// providerSource returns the options that keep init to the server's providers, or none if it is to download them.
+func (s *session) providerSource(ctx context.Context, p *program, mirror []mirrored) ([]tfexec.InitOption, error) {
+	if s.ProvidersDir == "" || s.DownloadOtherwise && len(mirror) == 0 {
+		return nil, nil
+	}
+	naming, err := p.providers(ctx)
+	if err != nil || s.DownloadOtherwise && !hasAll(mirror, naming) {
+		return nil, err
+	}
+	linked := p.folder.at("providers")
+	return []tfexec.InitOption{tfexec.PluginDir(linked)}, linkProviders(linked, mirror, naming)
 }
 
 // providers returns text with the full address of each provider that the module and its state need.

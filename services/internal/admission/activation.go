@@ -124,7 +124,13 @@ func (r *Registry) catchUp(ctx context.Context, key store.Key) error {
 	if err != nil {
 		return err
 	}
-	return register(ctx, r.role.Objects, key, live.State)
+	registration, err := store.LoadState[Registration](live)
+	if err != nil {
+		return err
+	}
+	// A draft reads through to the store, and its index hears only of a write that changes something.
+	registration.Asked = r.role.Now()
+	return register(ctx, r.role.Objects, key, registration)
 }
 
 // Describe is an executor's answer to an activation: the kind as it can serve it now.

@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	secretType = "connection.crossplane.io/v1alpha1"
+	// SecretType is that of a connection secret.
+	SecretType = "connection.crossplane.io/v1alpha1"
 	manager    = "kedge-connection"
 )
 
@@ -135,7 +136,7 @@ func write(ctx context.Context, pass *control.Pass, secret *store.Record, values
 	next.SetNamespace(secret.Key.Namespace)
 	next.SetName(secret.Key.Name)
 	if owner != nil {
-		object.Set(next, secretType, "type")
+		object.Set(next, SecretType, "type")
 		next.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(owner.Object, owner.Object.GroupVersionKind())})
 	}
 	edit := admission.Edit{Catalog: builtin, Kind: builtin.Kind(secret.Key.GroupKind()), Manager: manager, Now: pass.Now()}

@@ -123,7 +123,7 @@ func mirrored(ctx context.Context, pass *control.Pass, owner *store.Record) (wan
 			one := wantedCopy{storeType: object.String(config.Object, "spec", "type")}
 			one.ConfigRef.Name, one.Scope, one.Name, one.Team = named.Key.Name, entry.Key.Namespace, entry.Key.Name, tenancy.Around(pass.Index, owner).Tenant()
 			// A Secret's type cannot change, so one that is handed over keeps its own unless a Composition names another.
-			if given := object.String(secret.Object, "type"); one.storeType == ClusterStore && given != secretType {
+			if given := object.String(secret.Object, "type"); one.storeType == ClusterStore && given != SecretType {
 				one.Metadata.Type = given
 			}
 			if one.values, err = Decode[map[string][]byte](object.Map(secret.Object, "data")); err != nil {

@@ -4,6 +4,7 @@ package workspace
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/offer"
+	"github.com/kedge/kedge/internal/preview"
 	"github.com/kedge/kedge/internal/repository/gittest"
 	"github.com/kedge/kedge/loadtest/internal/suite"
 	"github.com/kedge/kedge/services"
@@ -35,6 +37,14 @@ func TestAWorkspacesWholeLife(t *testing.T) {
 	}
 	expectFile(file, "hello\n")
 	password := s.Secret("default", "greeting", "password")
+
+	// The path is an output too, and so in the connection secret.
+	edited := w.DeepCopy()
+	object.Set(edited, map[string]any{"path": file + ".new", "word": password}, "spec", "forProvider", "varmap")
+	report := suite.Must(s.API.Diff(t.Context(), preview.Request{Manifests: []json.RawMessage{suite.Must(edited.MarshalJSON())}}, func(int) {}))
+	if shown := fmt.Sprint(report.Changes); !strings.Contains(shown, file+".new") || strings.Contains(shown, password) {
+		t.Errorf("a diff must show the plain output and hide the sensitive one: %s", shown)
+	}
 
 	sent, revision := len(s.Mutations()), s.Get(w).GetResourceVersion()
 	s.Restart()

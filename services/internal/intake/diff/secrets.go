@@ -13,8 +13,10 @@ import (
 
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/access"
 	"github.com/kedge/kedge/services/internal/composer"
+	"github.com/kedge/kedge/services/internal/connection"
 )
 
 // publicKeys say where a thing is, or who logs in. Masking a user called postgres would hide every engine.
@@ -22,15 +24,19 @@ var publicKeys = []string{"address", "arn", "endpoint", "host", "id", "master_us
 
 // secrets returns every value to mask. It takes all Secrets, before and after, since a stored
 // resource may hold a value from one that no render reads any more.
-func (t *trial) secrets(ctx context.Context, rehearsed composer.Rehearsed) (values []string, err error) {
-	add := func(key string, value []byte) {
-		if !slices.Contains(publicKeys, key) {
+func (t *trial) secrets(ctx context.Context, catalog *schemas.Catalog, rehearsed composer.Rehearsed) (values []string, err error) {
+	outputs, err := t.plainOutputs(ctx, catalog)
+	if err != nil {
+		return nil, err
+	}
+	add := func(key string, value []byte, isConnection bool) {
+		if !slices.Contains(publicKeys, key) && (!isConnection || !outputs[output{key, string(value)}]) {
 			values = append(values, string(value))
 		}
 	}
 	for _, details := range rehearsed.Connections {
 		for key, value := range details {
-			add(key, value)
+			add(key, value, true)
 		}
 	}
 	rights, err := t.gate.Warden.Rights(ctx)
@@ -56,12 +62,39 @@ func (t *trial) secrets(ctx context.Context, rehearsed composer.Rehearsed) (valu
 				value, _ := base64.StdEncoding.DecodeString(object.String(record.Object, "data", key))
 				// To mask the caller's own words would tell them that they had guessed another's secret.
 				if readable || !t.typed.holds(string(value)) {
-					add(key, value)
+					add(key, value, object.String(record.Object, "type") == connection.SecretType)
 				}
 			}
 		}
 	}
 	return values, nil
+}
+
+type output struct{ name, value string }
+
+// plainOutputs returns the outputs that Workspaces show in their status. Those are connection details
+// too, and often repeat an input.
+func (t *trial) plainOutputs(ctx context.Context, catalog *schemas.Catalog) (map[output]bool, error) {
+	outputs := map[output]bool{}
+	for _, kind := range catalog.Kinds() {
+		if kind.Class != schemas.Managed || !kind.RunsCode {
+			continue
+		}
+		for _, entry := range t.role.Index.OfKind(kind.GroupKind(), nil) {
+			// What a manifest says of its own status must not count.
+			record, err := t.draft.Original(ctx, entry.Key)
+			if err != nil {
+				return nil, err
+			}
+			if record.Object == nil {
+				continue
+			}
+			for name, value := range object.Map(record.Object, "status", "atProvider", "outputs") {
+				outputs[output{name, fmt.Sprint(value)}] = true
+			}
+		}
+	}
+	return outputs, nil
 }
 
 // typedText is every name and value in the caller's own manifests, with JSON's escapes undone.

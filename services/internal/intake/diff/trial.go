@@ -60,7 +60,7 @@ func (t *trial) run(ctx context.Context, call engine.Caller, request preview.Req
 			report.Warnings = append(report.Warnings, preview.Remark{Object: preview.Object(key), Root: t.rootOf(key), Message: warning})
 		}
 	}
-	secrets, err := t.secrets(ctx, rehearsed)
+	secrets, err := t.secrets(ctx, catalog, rehearsed)
 	if err != nil {
 		return report, err
 	}
