@@ -81,6 +81,12 @@ func createRecord(ctx context.Context, z *zone, r resource) (string, error) {
 	return r.ID, z.update(ctx, func(m *dns.Msg) {
 		// Without this, the records would join any that someone else has made since the read.
 		m.RRsetNotUsed(set[:1])
+		// A server answers that all is well to a CNAME beside other records, and then ignores the update.
+		if header := set[0].Header(); header.Rrtype == dns.TypeCNAME {
+			m.NameNotUsed(set[:1])
+		} else {
+			m.RRsetNotUsed([]dns.RR{&dns.RR_Header{Name: header.Name, Rrtype: dns.TypeCNAME}})
+		}
 		m.Insert(set)
 	})
 }

@@ -74,6 +74,8 @@ func refusal(answer *dns.Msg) error {
 		failure.Code, failure.Message, failure.BadCredentials = dns.RcodeToString[int(signature.Error)], "the server does not accept the TSIG key", true
 	case answer.Rcode == dns.RcodeServerFailure:
 		failure.Class, failure.Message = executors.Unknown, "the server failed"
+	case answer.Rcode == dns.RcodeYXDomain, answer.Rcode == dns.RcodeYXRrset:
+		failure.Message = "the name has such records already, or would have a CNAME beside others"
 	case answer.Rcode == dns.RcodeNotAuth, answer.Rcode == dns.RcodeRefused:
 		failure.Message += "; it must be the zone's primary, and let the key update and transfer the zone"
 	}
