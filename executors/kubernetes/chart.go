@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"path"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -59,11 +61,16 @@ func (s chartSource) check() error {
 	return nil
 }
 
+// choosesVersion is false where the address or a digest names one archive, whatever the version says.
+func (s chartSource) choosesVersion() bool {
+	return s.Digest == "" && (s.URL == "" || strings.HasPrefix(s.URL, "oci:") && !strings.ContainsAny(path.Base(s.URL), ":@"))
+}
+
 // admits reports whether a chart has the name and a version that the source asks for.
 func (s chartSource) admits(have *chart.Metadata) bool {
 	named := s.Name == have.Name || strings.HasSuffix(s.Name, "/"+have.Name)
 	// A registry's path need not end in the chart's own name.
-	return (named || strings.HasPrefix(s.Repository, "oci:")) && (s.Version == "" || newest([]string{have.Version}, s.Version) != "")
+	return (named || strings.HasPrefix(cmp.Or(s.URL, s.Repository), "oci:")) && (s.Version == "" || newest([]string{have.Version}, s.Version) != "")
 }
 
 // newest returns the highest of the versions that a version or range allows, or "". With none, that is the latest stable one.
@@ -119,6 +126,10 @@ func (f fetcher) load(ctx context.Context, source chartSource) (*chart.Chart, er
 	loaded, err := loader.LoadArchive(bytes.NewReader(archive))
 	if err != nil {
 		return nil, err
+	}
+	if source.choosesVersion() && !source.admits(loaded.Metadata) {
+		// Installed, it would be found wanting and be upgraded again without end.
+		return nil, fmt.Errorf("what is published under that name and version calls itself %.80s %.80s; ask for it by chart.url or chart.digest", loaded.Metadata.Name, loaded.Metadata.Version)
 	}
 	if loaded.Metadata.Type == "library" {
 		return nil, errors.New("it is a library chart, which cannot be installed")

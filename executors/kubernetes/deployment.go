@@ -3,6 +3,7 @@ package kubernetes
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -179,13 +180,26 @@ func (d *deployment) differences(r releaseRequest, have *revision) (all []execut
 	if !d.chartMatches(have.Release) {
 		differs("chart", d.source.String(), have.Chart.Metadata.Name+" "+have.Chart.Metadata.Version)
 	}
+	asDeclared := have.Labels[attemptLabel] == d.attempt(r)
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(d.values)), maps.Keys(have.Config))
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
-		if declared, actual := d.values[key], have.Config[key]; encode(declared) != encode(actual) {
+		if declared, actual := d.values[key], have.Config[key]; encode(declared) != encode(actual) && (!asDeclared || encode(asRecorded(declared)) != encode(actual)) {
 			differs("values."+key, masked(declared), masked(actual))
 		}
 	}
 	return all
+}
+
+// asRecorded rounds long whole numbers, as Helm does when it reads a revision back.
+func asRecorded(value any) (recorded any) {
+	_ = json.Unmarshal([]byte(encode(value)), &recorded)
+	return recorded
+}
+
+// hideFormer takes each value that only the revision has for a secret, since its source may have left the spec.
+func (d *deployment) hideFormer(have *release.Release) {
+	declared := secrets{}.with(d.values)
+	d.secrets = append(d.secrets, slices.DeleteFunc(secrets{}.with(have.Config), func(text string) bool { return slices.Contains(declared, text) })...)
 }
 
 func masked(value any) any {
@@ -197,12 +211,12 @@ func masked(value any) any {
 
 func (d *deployment) chartMatches(have *release.Release) bool {
 	installed := have.Chart.Metadata
-	if d.source.URL == "" && !d.source.admits(installed) {
+	if d.source.choosesVersion() && !d.source.admits(installed) {
 		return false
 	}
 	if recorded := have.Labels[sourceLabel]; recorded != "" {
 		return recorded == d.sourceDigest(installed)
 	}
 	// Someone else installed it, and only its name and version can be checked.
-	return d.source.URL+d.source.Digest == "" && len(d.patches) == 0
+	return d.source.choosesVersion() && len(d.patches) == 0
 }

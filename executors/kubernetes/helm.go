@@ -145,7 +145,7 @@ func upgradeRelease(ctx context.Context, c *cluster, r releaseRequest, wanted *d
 		return err
 	}
 	version := r.Want.Chart.Version
-	if r.Want.Chart.URL+r.Want.Chart.Digest == "" && r.Want.Chart.admits(latest.Chart.Metadata) {
+	if r.Want.Chart.choosesVersion() && r.Want.Chart.admits(latest.Chart.Metadata) {
 		// A change of values is no reason to move to a newer chart.
 		version = latest.Chart.Metadata.Version
 	}

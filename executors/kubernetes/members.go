@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -86,12 +87,20 @@ func (c *cluster) membersOf(ctx context.Context, of *release.Release, found *sur
 			continue
 		case live != nil && releaseOf(live).name != "" && releaseOf(live) != releaseOf(declared):
 			continue
+		case live != nil && releaseOf(live).name == "" && !writtenByHelm(live):
+			// A repair would mark it as the release's, and an uninstall would then delete it.
+			found.unready = cmp.Or(found.unready, fmt.Sprintf("lacking its %s, since someone else has made one of that name; delete that, and the release's is put back", at))
+			continue
 		case at.namespace == of.Namespace:
 			at.namespace = ""
 		}
 		members = append(members, member{at.String(), declared, live})
 	}
 	return members, nil
+}
+
+func writtenByHelm(o *object.Object) bool {
+	return slices.ContainsFunc(sight(o).shares, func(s share) bool { return s.manager == helmManager })
 }
 
 func (m member) stamp() string {

@@ -32,8 +32,9 @@ type objectFields struct {
 	ManagementPolicy string `json:"managementPolicy,omitzero" kedge:"option" enum:"Default,ObserveCreateUpdate,ObserveDelete,Observe"`
 	policies
 
-	Status string            `json:"status,omitzero" kedge:"output"`
-	Stamps map[string]string `json:"stamps,omitempty" kedge:"output"`
+	Status   string            `json:"status,omitzero" kedge:"output"`
+	Stamps   map[string]string `json:"stamps,omitempty" kedge:"output"`
+	Withheld withheld          `json:"hiddenFields,omitempty" kedge:"output"`
 	ownership
 }
 
@@ -70,52 +71,53 @@ func readObject(ctx context.Context, c *cluster, r executors.Resource[objectFiel
 	if live == nil {
 		return nil, err
 	}
-	secret := hiddenOf(r.Want, live)
+	var last *object.Object
+	if r.Last != nil {
+		last = &object.Object{Object: r.Last.Manifest}
+	}
+	fields, compared := withheldOf(r, live), &executors.Comparison{}
+	if compares && !object.Deleting(live) {
+		secret := fields.hiddenIn(live)
+		if compared.Differences, err = compareObject(ctx, c, managerOf(r), secret, manifest, live, last); err != nil {
+			return nil, append(secret.secretsOf(manifest), secret.secretsOf(live)...).hideIn(err)
+		}
+		fields = fields.after(compared.Differences, r.Want.fromSecrets())
+	}
+	secret := fields.hiddenIn(live)
 	found.unready = r.Want.Readiness.obstacle(ctx, secret.strip(live))
 	for _, d := range r.Want.ConnectionDetails {
 		if err := found.take(ctx, c, d, cmp.Or(live.GetNamespace(), r.Namespace), nil); err != nil {
 			return nil, err
 		}
 	}
-	var last *object.Object
-	if r.Last != nil {
-		last = &object.Object{Object: r.Last.Manifest}
-	}
 	o := &executors.Observation[objectFields]{
-		ID: addressOf(live).String(), ExternalName: live.GetName(), Aliases: found.aliases, Connection: found.connection, Compared: &executors.Comparison{},
+		ID: addressOf(live).String(), ExternalName: live.GetName(), Aliases: found.aliases, Connection: found.connection, Compared: compared,
 		State: objectFields{
-			Manifest: secret.shown(live).Object, Status: found.unready, Stamps: found.stamps,
+			Manifest: secret.shown(live).Object, Status: found.unready, Stamps: found.stamps, Withheld: fields,
 			ownership: ownedBy(object.Annotation(live, executors.OwnerTag), r.Want.ownership, last != nil && last.GetUID() != live.GetUID()),
 		},
 	}
 	switch {
 	case object.Deleting(live):
 		o.Phase, o.Detail = executors.Deleting, "terminating"
-		return o, nil
 	case found.unready != "":
 		o.Phase = executors.Unavailable
-	}
-	if compares {
-		o.Compared.Differences, err = compareObject(ctx, c, r, manifest, live, last)
-	}
-	if err != nil {
-		return nil, secret.secretsOf(manifest).hideIn(err)
 	}
 	return o, nil
 }
 
-func compareObject(ctx context.Context, c *cluster, r executors.Resource[objectFields], manifest, live, last *object.Object) ([]executors.Difference, error) {
+func compareObject(ctx context.Context, c *cluster, manager string, secret hidden, manifest, live, last *object.Object) ([]executors.Difference, error) {
 	if live.GetNamespace() == "" {
 		manifest.SetNamespace("")
 	}
 	if declared, actual := addressOf(manifest), addressOf(live); declared != actual {
 		return []executors.Difference{{Field: "manifest", Declared: declared.String(), Actual: actual.String(), Immutable: true, Edited: true}}, nil
 	}
-	predicted, refusal, err := c.predict(ctx, manifest, live, managerOf(r))
+	predicted, refusal, err := c.predict(ctx, manifest, live, manager)
 	if err != nil {
 		return nil, err
 	}
-	differences := explain(hiddenOf(r.Want, live), predicted, live, last)
+	differences := explain(secret, predicted, live, last)
 	if len(differences) == 0 && refusal != nil && !apierrors.IsForbidden(refusal) {
 		// The guess cannot see what is wrong, and the update will show it.
 		differences = []executors.Difference{{Field: "manifest", Edited: true}}
@@ -167,7 +169,7 @@ func updateObject(ctx context.Context, c *cluster, r executors.Resource[objectFi
 	if live == nil || live.GetUID() != (&object.Object{Object: have.Manifest}).GetUID() {
 		return &executors.Error{Class: executors.Busy, Message: "it has been deleted since it was read"}
 	}
-	secret := hiddenOf(r.Want, manifest)
+	secret := have.Withheld.hiddenIn(manifest)
 	return append(secret.secretsOf(manifest), secret.secretsOf(live)...).hideIn(c.change(ctx, manifest, live, managerOf(r), "manifest", r.Differing))
 }
 

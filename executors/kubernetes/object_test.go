@@ -142,3 +142,30 @@ func TestWhichChangesAreNews(t *testing.T) {
 	_, matters := newsOf(secretKind, followed{sighting: before, whole: true}, sighting{"2", "b", before.shares}, false)
 	expect(t, "our second write to a release's record within a second", matters, false)
 }
+
+func TestAnySpellingOfASecretsFieldIsHidden(t *testing.T) {
+	for field, want := range map[string]string{"[data][key]": "[spec.a]", "data": "[spec.a]", "metadata.annotations.copy": "[spec.a]", "metadata": "[spec.a]", "metadata.name": "[]"} {
+		expect(t, field, parse[objectFields](`{references: [{patchesFrom: {apiVersion: v1, kind: Secret, name: a, fieldPath: "`+field+`"}, toFieldPath: spec.a}]}`).fromSecrets(), want)
+	}
+}
+
+func TestAFieldStaysHiddenUntilItsSecretHasGone(t *testing.T) {
+	live, due := parseObject(`{data: {a.b: private}}`), []executors.Difference{{Field: "manifest.data"}}
+	r := executors.Resource[objectFields]{Want: parse[objectFields](`{references: [{patchesFrom: {apiVersion: v1, kind: Secret, name: a, fieldPath: "data[a.b]"}}]}`)}
+	read := func(differences []executors.Difference) string {
+		r.Last = &objectFields{Withheld: withheldOf(r, live).after(differences, r.Want.fromSecrets())}
+		return encode(r.Last.Withheld.hiddenIn(live).shown(live).Object["data"])
+	}
+	expect(t, "while its value changes", read(due)+read(nil), "{}{}")
+	r.Want.References = nil
+	expect(t, "while another manager keeps it", read(nil)+read(nil), "{}{}")
+	expect(t, "while an update is due", read(due)+read(due), "{}{}")
+	live = parseObject(`{data: {a.b: public}}`)
+	expect(t, "once overwritten", read(nil), `{"a.b":"public"}`)
+}
+
+func TestAClusterScopedReferentHasNoNamespace(t *testing.T) {
+	to := referent{Name: "a", Namespace: "default"}
+	expect(t, "a cluster-scoped Object's", to.input(objectGroup, "").Namespace, "")
+	expect(t, "a namespaced Object's", to.input(namespacedGroup(objectGroup), "").Namespace, "default")
+}

@@ -36,6 +36,10 @@ func (r referent) input(group, fieldPath string) executors.Input {
 	if r.APIVersion != "" {
 		kind = schema.FromAPIVersionAndKind(r.APIVersion, kind.Kind).GroupKind()
 	}
+	if kind.Group == objectGroup || kind.Group == releaseGroup {
+		// Kubernetes passes over a namespace for a kind that has none, so manifests often give one.
+		r.Namespace = ""
+	}
 	return executors.Input{Kind: kind, Namespace: r.Namespace, Name: r.Name, FieldPath: fieldPath}
 }
 
@@ -55,17 +59,27 @@ func (r reference) target() (fieldpath.Path, error) {
 	return fieldpath.Parse(cmp.Or(r.ToFieldPath, r.PatchesFrom.FieldPath))
 }
 
-// hiddenOf returns where an Object's resource has secrets: its kind's, and those patched in from a Secret.
-func hiddenOf(f objectFields, o *object.Object) hidden {
-	paths := hiddenIn(o)
+// fromSecrets returns the fields that are patched from Secrets.
+func (f objectFields) fromSecrets() (paths hidden) {
 	for _, ref := range f.References {
-		if from := ref.PatchesFrom; from != nil && from.input(objectGroup, "").Kind == secretKind && strings.HasPrefix(from.FieldPath, "data") {
+		if from := ref.PatchesFrom; from != nil && from.input(objectGroup, "").Kind == secretKind && !isPublic(from.FieldPath) {
 			if path, err := ref.target(); err == nil && len(path) > 0 {
 				paths = paths.with(path)
 			}
 		}
 	}
 	return paths
+}
+
+// isPublic reports whether a field of a Secret only describes it.
+func isPublic(field string) bool {
+	path, _ := fieldpath.Parse(field)
+	return within(path, fieldpath.Of("type")) || len(path) > 1 && path[0].Key == "metadata" && path[1].Key != "annotations"
+}
+
+// hiddenOf returns where an Object's resource has secrets: its kind's, and those patched in from a Secret.
+func hiddenOf(f objectFields, o *object.Object) hidden {
+	return append(hiddenIn(o), f.fromSecrets()...)
 }
 
 // manifestOf returns what an Object declares, with whatever patches it has been given the values of.

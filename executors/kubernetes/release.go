@@ -143,8 +143,11 @@ func readRelease(ctx context.Context, c *cluster, r releaseRequest) (*executors.
 		return o, nil
 	}
 	o.Compared.Differences = wanted.differences(r, latest)
+	// A revision that is not the spec's may have come from Secrets that the spec no longer names.
+	hideTexts := len(wanted.secrets) > 0 || len(o.Compared.Differences) > 0
+	wanted.hideFormer(latest.Release)
 	for _, m := range members {
-		drifted, err := m.differences(ctx, c, r.Last, len(wanted.secrets) > 0)
+		drifted, err := m.differences(ctx, c, r.Last, hideTexts)
 		if err != nil {
 			return nil, wanted.secrets.hideIn(err)
 		}
@@ -173,7 +176,9 @@ func updateRelease(ctx context.Context, c *cluster, r releaseRequest, _ releaseF
 		return err
 	case latest == nil || latest.busy:
 		return &executors.Error{Class: executors.Busy, Message: "someone else is changing the release"}
-	case slices.Equal(changed, []string{membersField}):
+	}
+	wanted.hideFormer(latest.Release)
+	if slices.Equal(changed, []string{membersField}) {
 		return wanted.secrets.hideIn(c.repair(ctx, latest.Release, r.Differing))
 	}
 	return wanted.secrets.hideIn(upgradeRelease(ctx, c, r, wanted, latest.Release))

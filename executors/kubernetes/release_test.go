@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
@@ -126,6 +127,10 @@ func TestAChartComesFromItsRepository(t *testing.T) {
 	_, err = f.load(t.Context(), chartSource{Repository: source.Repository, Name: "a", Version: "2"})
 	expectError(t, err, "its newest is 1.0.0")
 
+	index = strings.Replace(index, "1.0.0", "1.0.1", 1)
+	_, err = f.load(t.Context(), chartSource{Repository: source.Repository, Name: "a", Version: "1.0.1"})
+	expectError(t, err, "calls itself a 1.0.0")
+
 	other := filepath.Join(t.TempDir(), "other.json")
 	must(0, os.WriteFile(other, []byte("{}"), 0o600))
 	served = archiveWith(fmt.Sprintf(`{"$ref": "file://%s"}`, other))
@@ -155,4 +160,33 @@ func TestARevisionFirstSeenPendingIsDriftOnceDeployed(t *testing.T) {
 		expect(t, "after "+state, d.differences(r, &revision{Release: theirs}), []executors.Difference{{Field: "values.size", Declared: "[hidden]", Moved: drifted, Edited: !drifted}})
 		expect(t, "our own rollback is drift", d.differences(r, &revision{Release: theirs, ours: true})[0].Moved, false)
 	}
+}
+
+func TestWhenAVersionCallsForAnUpgrade(t *testing.T) {
+	const registry = "oci://charts.example.com:5000/team"
+	for source, matches := range map[chartSource]bool{
+		{URL: registry + "/a", Version: "2.0.0"}:                                false,
+		{URL: registry + "/a", Version: "1.0.0"}:                                true,
+		{URL: registry + "/a:1.0.0", Version: "2.0.0"}:                          true,
+		{Repository: registry, Name: "a", Version: "2.0.0", Digest: "sha256:0"}: true,
+	} {
+		d, installed := &deployment{source: source}, &chart.Metadata{Name: "a", Version: "1.0.0"}
+		expect(t, source.String(), d.chartMatches(&release.Release{Chart: &chart.Chart{Metadata: installed}, Labels: d.labels(releaseRequest{}, installed)}), matches)
+	}
+}
+
+func TestALongNumberIsComparedAsHelmRecordsIt(t *testing.T) {
+	r, edited := request(`namespace: a, set: [{name: id, value: "1234567890123456789"}]`, nil), request(`namespace: a, set: [{name: id, value: "1234567890123456788"}]`, nil)
+	d, metadata := must(deploymentOf(r)), &chart.Metadata{Name: "a", Version: "1.0.0"}
+	have := &revision{Release: &release.Release{
+		Namespace: "a", Info: &release.Info{Status: "deployed"}, Chart: &chart.Chart{Metadata: metadata}, Labels: d.labels(r, metadata), Config: map[string]any{"id": 1234567890123456789.0},
+	}}
+	expect(t, "differences at rest", len(d.differences(r, have)), 0)
+	expect(t, "differences after an edit", len(must(deploymentOf(edited)).differences(edited, have)), 1)
+}
+
+func TestAFormerValueIsHiddenInErrors(t *testing.T) {
+	d := must(deploymentOf(request("values: {size: large}", nil)))
+	d.hideFormer(&release.Release{Config: map[string]any{"size": "large", "token": "private"}})
+	expect(t, "the error", d.secrets.hideIn(refusedf("private is large")), "[redacted] is large")
 }

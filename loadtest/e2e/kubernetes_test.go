@@ -42,7 +42,7 @@ func TestKubernetes(t *testing.T) {
 			runStages(t, &o.user, []stage{
 				{"create", o.createObjects}, {"drift", o.driftObjects}, {"secret", o.driftSecret}, {"edit", o.editObject}, {"policy", o.spareObject},
 				{"strangers", o.strangers}, {"read-only", o.readOnly}, {"custom kind", o.customKind}, {"bad input", o.badObjects},
-				{"delete", o.deleteObjects}, {"plain resources", o.plainResources},
+				{"former secret", o.formerSecret}, {"team", o.teamObject}, {"delete", o.deleteObjects}, {"plain resources", o.plainResources},
 			})
 		})
 		t.Run("Release", func(t *testing.T) {
@@ -50,7 +50,7 @@ func TestKubernetes(t *testing.T) {
 			r.publishCharts()
 			runStages(t, &r.user, []stage{
 				{"install", r.install}, {"drift", r.driftRelease}, {"helm by hand", r.helmByHand}, {"upgrade", r.upgrade}, {"rollback", r.rollback},
-				{"interrupted", r.interrupted}, {"uninstall", r.uninstall}, {"strangers", r.strangeRelease}, {"registry", r.fromRegistry},
+				{"interrupted", r.interrupted}, {"replaced object", r.replacedMember}, {"uninstall", r.uninstall}, {"strangers", r.strangeRelease}, {"registry", r.fromRegistry},
 			})
 		})
 	})
@@ -204,6 +204,11 @@ func (o *operator) strangers() {
 	o.delete("object/stranger")
 	expect(o.t, "after a refusal and a deletion", o.cluster.field(theirs, ".data.whose"), "theirs")
 
+	o.apply(strings.Replace(declared, "name: stranger", "name: stranger, annotations: {crossplane.io/external-name: copied}", 1))
+	o.shows("object/stranger", `says "copied", so it is left alone`)
+	o.delete("object/stranger")
+	expect(o.t, "after another's external name", o.cluster.field(theirs, ".data.whose"), "theirs")
+
 	o.apply(strings.Replace(declared, "name: stranger", "name: stranger, annotations: {crossplane.io/external-name: theirs}", 1))
 	o.cluster.awaitField(o.t, theirs, ".data.whose", "ours")
 
@@ -268,6 +273,37 @@ func (o *operator) badObjects() {
 		}
 		o.delete("object/bad")
 	}
+}
+
+func (o *operator) formerSecret() {
+	const name, live = "object/former", "default/configmap/former"
+	o.apply(`{apiVersion: v1, kind: Secret, metadata: {name: former, namespace: default}, stringData: {token: a-former-token}}`,
+		kubernetesObject("former", "references: [{patchesFrom: {apiVersion: v1, kind: Secret, namespace: default, name: former, fieldPath: data.token}}],", configMap("former", "a: b")))
+	o.settled(name)
+	o.apply(kubernetesObject("former", "managementPolicies: [Observe],", configMap("former", "token: public")))
+	o.settled(name)
+	expect(o.t, "the token before an update", o.cluster.field(live, ".data.token"), encoded("a-former-token"))
+	o.expectUnseen(name, "a-former-token")
+
+	o.apply(kubernetesObject("former", "", configMap("former", "token: public")))
+	expect(o.t, "the status after it", object.Value(o.settled(name), "status", "atProvider", "manifest", "data"), "map[token:public]")
+	o.expectUnseen(name, "a-former-token")
+}
+
+func (o *operator) teamObject() {
+	team := o.team("guests")
+	declared := `{apiVersion: kubernetes.m.crossplane.io/v1alpha1, kind: Object, metadata: {name: guest, namespace: guests},
+  spec: {providerConfigRef: {kind: ClusterProviderConfig, name: production}, forProvider: {manifest: ` + configMap("guest", "a: b") + `}}}`
+	team.refused(declared, "use", "clusterproviderconfigs")
+	o.apply(declared)
+	o.settled("object/guests/guest")
+	edited := strings.Replace(declared, "a: b", "a: c", 1)
+	team.refused(edited, "use", "clusterproviderconfigs")
+
+	o.apply(rbac("ClusterRole", "name: production", "rules: [{apiGroups: [kubernetes.m.crossplane.io], resources: [clusterproviderconfigs], resourceNames: [production], verbs: [use]}]"),
+		binding("ClusterRoleBinding", "name: production", "ClusterRole/production", "guests-member"))
+	team.apply(edited)
+	o.cluster.awaitField(o.t, "default/configmap/guest", ".data.a", "c")
 }
 
 func (o *operator) deleteObjects() {

@@ -146,8 +146,21 @@ func (r *releaser) interrupted() {
 	})
 }
 
+func (r *releaser) replacedMember() {
+	r.stop()
+	r.cluster.kubectl("-n", "greetings", "delete", "secret", "greeter")
+	r.cluster.kubectl("-n", "greetings", "create", "secret", "generic", "greeter", "--from-literal", "token=theirs")
+	r.start()
+	r.try("", "reconcile", "release", "greeter")
+	r.await(greeter, "to say that it lacks its Secret", func(o *object.Object) bool {
+		return strings.Contains(object.FindCondition(o, object.Ready).Message, "someone else has made one of that name")
+	})
+}
+
 func (r *releaser) uninstall() {
 	r.delete(greeter)
+	expect(r.t, "a stranger's Secret", r.cluster.field("greetings/secret/greeter", ".data.token"), encoded("theirs"))
+	r.cluster.kubectl("-n", "greetings", "delete", "secret", "greeter")
 	expect(r.t, "what is left", r.cluster.kubectl("-n", "greetings", "get", "deployments,services,secrets", "-o", "name"), "")
 }
 
@@ -194,6 +207,10 @@ func (r *releaser) fromRegistry() {
 	r.cluster.awaitField(r.t, "team/deployment/pulled", image, "images.example.com/greeter:1.1.0")
 	expect(r.t, "patched replicas", r.cluster.field("team/deployment/pulled", ".spec.replicas"), 3)
 
+	for _, version := range []string{"1.0.0", "1.1.0"} {
+		declare(fmt.Sprintf("url: %q, version: %s, pullSecretRef: {name: pull}", address+"/greeter", version))
+		r.cluster.awaitField(r.t, "team/deployment/pulled", image, "images.example.com/greeter:"+version)
+	}
 	declare(fmt.Sprintf("url: %q", r.repository+"/greeter-2.0.0.tgz"))
 	r.cluster.awaitField(r.t, "team/deployment/pulled", image, "images.example.com/greeter:2.0.0")
 	r.settled(name)

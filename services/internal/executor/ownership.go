@@ -44,6 +44,12 @@ func (r *run) own(ctx context.Context, id string) error {
 	return err
 }
 
+// namesAnother reports whether the external name is not that of the resource which a manifest has led
+// to, as in an edited copy of another object. Crossplane writes the object's own name there.
+func (r *run) namesAnother(found *observation) bool {
+	return r.Kind.Schema.ManifestAt != "" && r.State.Named != found.ExternalName && r.State.Named != r.Record.Key.Name && !r.Kind.Overwrites(r.Resource().Want)
+}
+
 // checkUnowned names the object that owns an id, if another does.
 func (r *run) checkUnowned(ctx context.Context, id string) error {
 	entry, err := r.pass.Owners.Get(ctx, r.claimOn(id))

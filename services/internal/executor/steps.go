@@ -15,6 +15,7 @@ import (
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/lifecycle"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/telemetry"
 	"github.com/kedge/kedge/services/internal/control"
 )
@@ -208,6 +209,10 @@ func (r *run) rest(ctx context.Context, step lifecycle.Step) error {
 }
 
 func (r *run) bind(ctx context.Context, found *observation, ours bool) error {
+	if !ours && r.namesAnother(found) {
+		return r.stall(control.Stalled("%q already exists, and the annotation %s says %.200q, so it is left alone; remove the annotation and choose another name, or make it %q to adopt it",
+			found.ID, object.ExternalNameAnnotation, r.State.Named, found.ExternalName))
+	}
 	if err := r.own(ctx, found.ID); err != nil {
 		return err
 	}
