@@ -15,6 +15,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/kedge/kedge/internal/insight"
+	"github.com/kedge/kedge/internal/store/backup"
 	"github.com/kedge/kedge/internal/store/keyring"
 	"github.com/kedge/kedge/services/internal/platform"
 )
@@ -69,10 +70,9 @@ func externalContext(urls, credentials string) (NATSContext, error) {
 	return parsed, nil
 }
 
-// openPlatform connects to NATS, starting the embedded server if need be, and opens the store.
-func (s *Server) openPlatform(tracer trace.Tracer) (err error) {
+// connectBus connects to NATS, starting the embedded server if need be.
+func (s *Server) connectBus() (_ jetstream.JetStream, key keyring.Master, err error) {
 	options := []nats.Option{nats.Name("kedge"), nats.MaxReconnects(-1), nats.ReconnectWait(500 * time.Millisecond)}
-	var key keyring.Master
 	if s.config.NATS == "" {
 		var inProcess nats.Option
 		key, inProcess, err = s.startEmbedded()
@@ -85,17 +85,25 @@ func (s *Server) openPlatform(tracer trace.Tracer) (err error) {
 		key, err = s.unwrap(s.working, s.config.Key)
 	}
 	if err != nil {
-		return err
+		return nil, key, err
 	}
 
 	conn, err := s.NATS.Connect(options...)
 	if err != nil {
-		return err
+		return nil, key, err
 	}
 	s.onClose(conn.Close)
 	s.onCluster = conn.ConnectedClusterName() != ""
 	js, err := jetstream.New(conn)
+	return js, key, err
+}
+
+func (s *Server) openPlatform(tracer trace.Tracer) error {
+	js, key, err := s.connectBus()
 	if err != nil {
+		return err
+	}
+	if err := backup.CheckFinished(s.working, js); err != nil {
 		return err
 	}
 	if err := s.openKeys(js, key); err != nil {
@@ -109,6 +117,7 @@ func (s *Server) openPlatform(tracer trace.Tracer) (err error) {
 	}
 	s.platform.SyncAlways, s.platform.CallerRate = s.syncAlways, s.config.CallerRate
 	s.platform.NATS = insight.NATSAccess{URL: s.NATS.URL, Embedded: s.door != nil}
+	conn := js.Conn()
 	conn.SetErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { s.config.Log.Warn("NATS", "error", err) })
 	conn.SetDisconnectErrHandler(func(_ *nats.Conn, err error) {
 		if err != nil {

@@ -124,6 +124,8 @@ type Config struct {
 	// GitPollInterval is the time between looks at an Application's repository.
 	GitPollInterval time.Duration
 
+	Backups Backups
+
 	// Version is what the API reports.
 	Version string
 	// Log is nil for no logs.
@@ -145,6 +147,7 @@ func (c Config) withDefaults() Config {
 	c.HealthySweepInterval = max(cmp.Or(c.HealthySweepInterval, DefaultHealthySweepInterval), c.SweepInterval)
 	c.FeedPatience, c.Workers = cmp.Or(c.FeedPatience, DefaultFeedPatience), cmp.Or(c.Workers, DefaultWorkers)
 	c.BrakeThreshold, c.BrakeWindow = cmp.Or(c.BrakeThreshold, DefaultBrakeThreshold), cmp.Or(c.BrakeWindow, DefaultBrakeWindow)
+	c.Backups.Interval, c.Backups.Keep = cmp.Or(c.Backups.Interval, DefaultBackupInterval), cmp.Or(c.Backups.Keep, DefaultBackupsKept)
 	c.CallerRate = cmp.Or(c.CallerRate, DefaultCallerRate)
 	if c.freeSpace == nil {
 		c.freeSpace = freeSpace
@@ -181,7 +184,7 @@ func (c Config) validate() error {
 		}
 	}
 	_, err := c.allowance()
-	return errors.Join(err, c.validateGit())
+	return errors.Join(err, c.validateGit(), c.Backups.validate())
 }
 
 func (c Config) allowance() (cloud.Allowance, error) {

@@ -65,7 +65,7 @@ func (s *Server) startRoles() error {
 		front.ServeTraces(s.archive)
 		front.Handle("POST "+insight.RotationPath, http.HandlerFunc(s.rotateKey))
 		monitor.ReportEstate(role)
-		return together{front, notifier.New(role), s.newGitSync(role, front)}, nil
+		return together{front, notifier.New(role), s.newGitSync(role, front), s.newBackups(role, front)}, nil
 	})
 	if err != nil || front == nil {
 		return err

@@ -19,7 +19,7 @@ type pendingWrite struct {
 }
 
 func pendingCommand() *cobra.Command {
-	return reportCommand("pending", "List all that a server under --observe-only would write to the cloud", runPending)
+	return reportCommand("pending", "List all that a server would write to the cloud, but for --observe-only or a restore", runPending)
 }
 
 func runPending(cmd *cobra.Command, api *client.Client, output outputFormat) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -42,13 +41,8 @@ func providerInstallCommand() *cobra.Command {
 			if err != nil {
 				return usageError(cmd, "%v", err)
 			}
-			shown := time.Now()
-			installer.Dir, installer.Progress = terraformProvidersDir(cmd), func(done, total int64) {
-				if time.Since(shown) > 2*time.Second {
-					shown = time.Now()
-					printLine(cmd.ErrOrStderr(), "downloaded %d of %d MiB", done>>20, max(total, done)>>20)
-				}
-			}
+			pace := newPace(cmd)
+			installer.Dir, installer.Progress = terraformProvidersDir(cmd), func(done, total int64) { pace.show("downloaded %d of %d MiB", done>>20, max(total, done)>>20) }
 			installed, sum, err := installer.Install(cmd.Context(), address)
 			if err == nil {
 				printLine(cmd.OutOrStdout(), "%s is installed. To insist on this very archive, give --sha256 %s", installed.Path, sum)

@@ -3,23 +3,21 @@ package cli
 import (
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kedge/kedge/executors"
-	"github.com/kedge/kedge/executors/aws"
 	"github.com/kedge/kedge/executors/terraform"
 	"github.com/kedge/kedge/services"
 )
 
 // serveFlags are the flags that need work to become a services.Config.
 type serveFlags struct {
-	roles, clouds                             []string
-	keyFile, logLevel, logFormat, pprofListen string
-	workspaces                                workspaceFlags
+	roles, clouds                                       []string
+	keyFile, backupTo, logLevel, logFormat, pprofListen string
+	workspaces                                          workspaceFlags
 }
 
 func serveCommand() *cobra.Command {
@@ -63,15 +61,16 @@ func serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&given.roles, "roles", roles, "the `services` to run")
 	flags.StringSliceVar(&given.clouds, "clouds", clouds, "the `clouds` that the executor and the watcher serve")
-	flags.StringVar(&config.NATS, "nats", "", "`URL` of a NATS server with JetStream (default an embedded one)")
-	flags.StringVar(&config.NATSCredentials, "nats-creds", "", "credentials `file` for --nats")
+	addStoreFlags(cmd, &config, &given.keyFile)
 	flags.StringVar(&config.NATSListen, "nats-listen", services.DefaultNATSListen, "`address` of the embedded NATS server; port 0 picks one")
 	flags.StringVar(&config.Listen, "listen", services.DefaultListen, "`address` of the HTTPS API; port 0 picks one")
 	flags.StringVar(&config.ConsoleListen, "console-listen", services.DefaultConsoleListen, "`address` of the web console, or off; port 0 picks one, as does the default if it is taken")
 	flags.StringVar(&config.MetricsListen, "metrics-listen", "", "`address` for /metrics, /healthz and /readyz, which the API serves too; port 0 picks one (default off)")
 	flags.StringSliceVar(&config.TLSNames, "tls-names", nil, "more host `names` for the certificate of the API and the console")
 	flags.IntVar(&config.CallerRate, "caller-rate", services.DefaultCallerRate, "how many requests or published messages a second each caller may send; a minute's worth can be saved up")
-	flags.StringVar(&given.keyFile, "key-file", "", "`file` with the store's encryption key (default $KEDGE_KEY, else <data-dir>/key)")
+	flags.StringVar(&given.backupTo, "backup-to", "", "a `folder`, or s3://BUCKET/PREFIX, for intake to keep backups in (default none)")
+	flags.DurationVar(&config.Backups.Interval, "backup-interval", services.DefaultBackupInterval, "how often it takes one")
+	flags.IntVar(&config.Backups.Keep, "backup-keep", services.DefaultBackupsKept, "how many it keeps")
 	flags.StringVar(&config.InstallationID, "installation-id", "", "`id` that names and ownership tags derive from (default the store's, or a random one)")
 	flags.DurationVar(&config.SweepInterval, "sweep-interval", services.DefaultSweepInterval, "how often every resource is checked without a healthy audit feed")
 	flags.DurationVar(&config.HealthySweepInterval, "healthy-sweep-interval", services.DefaultHealthySweepInterval, "how often with one")
@@ -95,17 +94,16 @@ func serveCommand() *cobra.Command {
 }
 
 func (f serveFlags) complete(cmd *cobra.Command, config *services.Config) (err error) {
-	config.DataDir, config.Version, config.Key = dataDir(cmd), version(), []byte(os.Getenv("KEDGE_KEY"))
-	if len(f.roles) == 0 || config.SweepInterval == 0 || config.BudgetShare == 0 {
-		return usageError(cmd, "--roles cannot be empty, and --sweep-interval and --budget-share cannot be 0")
+	config.Version, config.NoBrake = version(), config.BrakeThreshold == 0
+	if len(f.roles) == 0 || config.SweepInterval == 0 || config.BudgetShare == 0 || config.Backups.Interval == 0 || config.Backups.Keep == 0 {
+		return usageError(cmd, "--roles cannot be empty, and --sweep-interval, --budget-share, --backup-interval and --backup-keep cannot be 0")
 	}
-	config.NoBrake, config.UnwrapKey = config.BrakeThreshold == 0, aws.UnwrapKey
-	if f.keyFile != "" {
-		if config.Key, err = os.ReadFile(f.keyFile); err != nil {
-			return fmt.Errorf("--key-file: %w", err)
-		}
-		if len(config.Key) == 0 {
-			return fmt.Errorf("--key-file: %s is empty", f.keyFile)
+	if err := setStore(cmd, config, f.keyFile); err != nil {
+		return err
+	}
+	if f.backupTo != "" {
+		if err := setPlace(cmd.Context(), &config.Backups, f.backupTo); err != nil {
+			return fmt.Errorf("--backup-to: %w", err)
 		}
 	}
 	for _, role := range f.roles {

@@ -45,6 +45,9 @@ func printStatus(w io.Writer, status insight.Status, now time.Time) {
 		{"Claims:", tally(status.Counts["claim"])}, {"Composites:", tally(status.Counts["composite"])}, {"Resources:", tally(status.Counts["managed"])},
 		{"Drift in 24h:", tally(drifts)},
 	}
+	if status.Restoring {
+		summary = append(summary, []string{"Restored:", "kedge only observes; `kedge resume` shows what it would change"})
+	}
 	if !status.BrakeEngagedAt.IsZero() {
 		summary = append(summary, []string{"Brake:", "ON since " + ago(status.BrakeEngagedAt, now) + "; `kedge brake` lists what it holds back"})
 	}

@@ -22,6 +22,8 @@ type Status struct {
 	NeedingAttention int   `json:"needingAttention"`
 	// BrakeEngagedAt is zero while the brake is off.
 	BrakeEngagedAt time.Time `json:"brakeEngagedAt,omitzero"`
+	// Restoring says that nothing is changed in any cloud until `kedge resume`.
+	Restoring bool `json:"restoring,omitempty"`
 	// Drift has the last 24 hours, the present one last.
 	Drift     []DriftHour    `json:"drift"`
 	Freshness []Freshness    `json:"freshness"`

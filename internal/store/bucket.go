@@ -149,7 +149,7 @@ func (b *Bucket[T]) openDelivered(message jetstream.Msg) (Item[T], error) {
 
 func (b *Bucket[T]) open(subject string, sealed []byte, header nats.Header, revision uint64, written time.Time) (Item[T], error) {
 	item := Item[T]{Key: strings.TrimPrefix(subject, b.prefix), Revision: revision}
-	item.Authored, item.Written = authorship(header, revision, written)
+	item.Authored, item.Written = Authorship(header, revision, written)
 	plain, err := b.key.Open(subject, sealed)
 	if err == nil {
 		err = decode(plain, &item.Value)

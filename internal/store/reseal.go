@@ -29,7 +29,13 @@ func WrongKey(given *seal.Key, fingerprints ...string) error {
 // FingerprintOf returns that of the key that a bucket was made with. It is empty for any other stream.
 func FingerprintOf(config jetstream.StreamConfig) string { return config.Metadata[fingerprintMetadata] }
 
-func authorship(header nats.Header, revision uint64, written time.Time) (uint64, time.Time) {
+// SetAuthorship has a message that is written anew keep the sequence and the time of its first write.
+func SetAuthorship(header nats.Header, revision uint64, written time.Time) {
+	header.Set(authoredHeader, fmt.Sprint(revision, written.UnixNano()))
+}
+
+// Authorship returns those, or else the message's own.
+func Authorship(header nats.Header, revision uint64, written time.Time) (uint64, time.Time) {
 	if text := header.Get(authoredHeader); text != "" {
 		var first uint64
 		var nanoseconds int64
@@ -78,10 +84,10 @@ func resealStream(ctx context.Context, js jetstream.JetStream, stream jetstream.
 		if err != nil {
 			return nil //nolint:nilerr // no key reads a damaged value, so it must not hold up the rest
 		}
-		revision, written := authorship(old.Headers(), metadata.Sequence.Stream, metadata.Timestamp)
+		revision, written := Authorship(old.Headers(), metadata.Sequence.Stream, metadata.Timestamp)
 		next := nats.NewMsg(old.Subject())
 		next.Data, found = key.Seal(old.Subject(), plain), true
-		next.Header.Set(authoredHeader, fmt.Sprint(revision, written.UnixNano()))
+		SetAuthorship(next.Header, revision, written)
 		writes.Go(func() error {
 			if _, err := CompareAndSet(writing, js, next, metadata.Sequence.Stream); !errors.Is(err, ErrConflict) {
 				return err

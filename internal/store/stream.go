@@ -42,10 +42,15 @@ func OpenStream(ctx context.Context, js jetstream.JetStream, config jetstream.St
 	if err != nil {
 		return nil, fmt.Errorf("open stream %s: %w", config.Name, err)
 	}
-	if stored := stream.CachedInfo().Config.Metadata[formatMetadata]; stored != format {
-		return nil, fmt.Errorf("stream %s is in format %q and this release reads format %q; use the kedge that wrote it", config.Name, stored, format)
+	return stream, CheckFormat(stream.CachedInfo().Config)
+}
+
+// CheckFormat refuses a stream that this release cannot read.
+func CheckFormat(config jetstream.StreamConfig) error {
+	if stored := config.Metadata[formatMetadata]; stored != format {
+		return fmt.Errorf("stream %s is in format %q and this release reads format %q; use the kedge that wrote it", config.Name, stored, format)
 	}
-	return stream, nil
+	return nil
 }
 
 // replicasOn fails between two connections, when a cluster has no name and would pass for one server.

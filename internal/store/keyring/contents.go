@@ -97,3 +97,9 @@ func decode(data []byte, master Master) (c contents, err error) {
 	}
 	return c, json.Unmarshal(plain, &c)
 }
+
+// Fits refuses a key that does not open a ring as it is stored.
+func Fits(ring []byte, master Master) error {
+	_, err := decode(ring, master)
+	return err
+}

@@ -14,7 +14,7 @@ var witnesses = []struct {
 	files        string
 	fingerprints *regexp.Regexp
 }{
-	{"*/streams/" + streamName + "/msgs/*.blk", regexp.MustCompile(`"([0-9a-f]{16})":"`)},
+	{"*/streams/" + StreamName + "/msgs/*.blk", regexp.MustCompile(`"([0-9a-f]{16})":"`)},
 	{"*/streams/" + firstBucket + "/meta.inf", regexp.MustCompile(`"kedge\.key":"([0-9a-f]{16})"`)},
 }
 

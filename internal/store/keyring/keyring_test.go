@@ -107,7 +107,7 @@ func TestARotationCutShortAtAnyStepLeavesBothKeysWorking(t *testing.T) {
 			}
 			s.expectFits(next)
 			s.expectRefused(old)
-			for _, file := range must(filepath.Glob(filepath.Join(s.dir, "*/streams", streamName, "msgs/*"))) {
+			for _, file := range must(filepath.Glob(filepath.Join(s.dir, "*/streams", StreamName, "msgs/*"))) {
 				if strings.Contains(string(must(os.ReadFile(file))), old.Fingerprint()) {
 					t.Errorf("%s still has a ring for the old key", file)
 				}
@@ -121,7 +121,7 @@ func TestAStoreFromBeforeRingsOpensAndRotates(t *testing.T) {
 	s.fill(old.Key)
 	before := must(s.lasting(old.Key).Get(t.Context(), "k"))
 	s.expectRefused(next)
-	if _, err := s.js.Stream(t.Context(), streamName); !errors.Is(err, jetstream.ErrStreamNotFound) {
+	if _, err := s.js.Stream(t.Context(), StreamName); !errors.Is(err, jetstream.ErrStreamNotFound) {
 		t.Errorf("a wrong key made the ring's stream: %v", err)
 	}
 	s.expectFits(old)

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	streamName  = "KEDGE_KEYS"
+	// StreamName is that of the stream that holds the ring.
+	StreamName  = "KEDGE_KEYS"
 	ringSubject = "kedge.keys.ring"
 	// firstBucket is in every store. It tells the key of one that has no ring yet.
 	firstBucket  = "KV_kedge-installation"
@@ -67,12 +68,12 @@ func (r *Ring) openOrMake(ctx context.Context) error {
 		return fmt.Errorf("open stream %s: %w", firstBucket, err)
 	}
 	foreign := fingerprint != "" && fingerprint != r.master.Fingerprint()
-	if _, err := r.js.Stream(ctx, streamName); foreign && errors.Is(err, jetstream.ErrStreamNotFound) {
+	if _, err := r.js.Stream(ctx, StreamName); foreign && errors.Is(err, jetstream.ErrStreamNotFound) {
 		return store.WrongKey(r.master.Key, fingerprint)
 	}
 	var err error
 	// It has no limit, since a ring that a limit pushed out would stay in the stream's file.
-	if r.stream, err = store.OpenStream(ctx, r.js, jetstream.StreamConfig{Name: streamName, Subjects: []string{ringSubject}}); err != nil {
+	if r.stream, err = store.OpenStream(ctx, r.js, jetstream.StreamConfig{Name: StreamName, Subjects: []string{ringSubject}}); err != nil {
 		return err
 	}
 	if _, _, err := r.refresh(ctx); !errors.Is(err, jetstream.ErrMsgNotFound) {

@@ -142,7 +142,7 @@ func (r *run) publishOpenDrift(ctx context.Context) error {
 			record.Status = drift.Recorded
 		}
 	}
-	if r.options.ObserveOnly {
+	if r.observeOnly {
 		record.Status = drift.Recorded
 	}
 	return r.publishDrift(ctx, *record)

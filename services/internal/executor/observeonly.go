@@ -1,13 +1,39 @@
 package executor
 
 import (
+	"context"
 	"strings"
+	"time"
 
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors/lifecycle"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/services/internal/control"
+	"github.com/kedge/kedge/services/internal/policy"
 )
+
+// restoreShadow is how long after a resume a resource that is found missing may still have been
+// deleted before it. It is several times the longest wait for a sweep.
+const restoreShadow = time.Hour
+
+func (r *run) noteRestoration() {
+	if r.restoring = policy.Restoring(r.pass.Index); r.restoring {
+		if r.pass.Watch(policy.RestorationKey); !policy.Restoring(r.pass.Index) {
+			r.restoring = false // it was resumed just before it was watched for
+		}
+	}
+	r.observeOnly = r.options.ObserveOnly || r.restoring
+}
+
+// mayPredateRestore reports whether a disappearance may be from between a backup and its resumption,
+// when the resource could have been deleted on purpose.
+func (r *run) mayPredateRestore(ctx context.Context) (bool, error) {
+	if !r.pass.Index.Get(policy.RestorationKey).Exists() {
+		return false, nil
+	}
+	latest, err := policy.Restoration(ctx, r.pass.Objects)
+	return latest.Paused() || r.State.RestedAt.Before(latest.Restored) && r.pass.Now().Sub(latest.Resumed) < restoreShadow, err
+}
 
 // withhold shows a step in place of taking it.
 func (r *run) withhold(step lifecycle.Step) error {
@@ -20,7 +46,11 @@ func (r *run) withhold(step lifecycle.Step) error {
 		// An update here lifts a guard, and the delete follows it.
 		would.Action = string(lifecycle.Delete)
 	}
-	setback := r.stall(&control.Setback{Reason: object.ReasonPaused, Message: "paused by --observe-only; kedge would " + message, Stalled: true})
+	why := "paused by --observe-only"
+	if r.restoring {
+		why = "paused since the restore, until `kedge resume`"
+	}
+	setback := r.stall(&control.Setback{Reason: object.ReasonPaused, Message: why + "; kedge would " + message, Stalled: true})
 	r.pace.withheld = would
 	return setback
 }
@@ -33,7 +63,7 @@ func (r *run) declaredValues() []drift.Change {
 // will never come or go while nothing is written.
 func (r *run) showWithheld(setback *control.Setback) {
 	would := r.pace.withheld
-	if r.options.ObserveOnly && setback != nil && setback.Reason == object.ReasonWaiting {
+	if r.observeOnly && setback != nil && setback.Reason == object.ReasonWaiting {
 		switch {
 		case r.deleting:
 			would = &drift.Write{Action: string(lifecycle.Delete), Behind: setback.Message}

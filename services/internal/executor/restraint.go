@@ -39,8 +39,11 @@ type leftover struct {
 
 // leftovers returns the drift that has yet to be put right, bar the ignored fields.
 func (r *run) leftovers() (all []leftover) {
-	if r.vanished() {
-		return []leftover{{drift.Existence, r.restraint.SparesVanished(r.State.Vanished.At, r.released(r.State.Vanished.Record), r.policies, r.decidedAt)}}
+	if restraint := r.restraint; r.vanished() {
+		if r.State.Vanished.Restored {
+			restraint.Policy.Vanished = drift.Wait
+		}
+		return []leftover{{drift.Existence, restraint.SparesVanished(r.State.Vanished.At, r.released(r.State.Vanished.Record), r.policies, r.decidedAt)}}
 	}
 	for _, change := range r.State.Standing {
 		if reprieve := r.restraint.Spares(change, r.policies, r.decidedAt); reprieve.Reason != lifecycle.Ignored {
@@ -105,6 +108,9 @@ func (r *run) explain(reprieve lifecycle.Reprieve) string {
 	case lifecycle.ReportOnly:
 		return "a DriftPolicy says only to report it"
 	case lifecycle.AwaitingRelease:
+		if r.State.Vanished.Restored {
+			return "that may have been meant, after the backup that the store was restored from"
+		}
 		return "a DriftPolicy says to wait"
 	case lifecycle.Held:
 		return "it is held " + r.restraint.Hold.String()

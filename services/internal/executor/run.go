@@ -44,9 +44,11 @@ type run struct {
 	restraint lifecycle.Restraint
 	decidedAt time.Time
 	deleting  bool
-	password  string
-	secrets   map[schemas.SecretKeyRef]string
-	borrowed  borrowed
+	// observeOnly is by the flag, or since the store is restoring.
+	observeOnly, restoring bool
+	password               string
+	secrets                map[schemas.SecretKeyRef]string
+	borrowed               borrowed
 	// partsNow stands for the objects that declare parts of the resource.
 	partsNow string
 	// caveat is shown if nothing worse happens. It does not hold up the work.
@@ -77,6 +79,7 @@ func (r *run) converge(ctx context.Context) error {
 		// Hints are replayed after a restart, and a repair must not be asked for twice.
 		r.hint.asked, r.hint.repair = time.Time{}, false
 	}
+	r.noteRestoration()
 	r.noteRequests()
 	r.restrain()
 	r.settleDoubt()
@@ -178,7 +181,7 @@ func (r *run) inputs(config store.Key) string {
 
 // attempt stands for all that decides how a try at the cloud would go.
 func (r *run) attempt(config store.Key, session *cloud.Session) string {
-	return digest.Of(r.inputs(config), session.Stamp(), r.restraint.Policy, r.restraint.Hold, r.leftovers())
+	return digest.Of(r.inputs(config), session.Stamp(), r.restraint.Policy, r.restraint.Hold, r.leftovers(), r.restoring)
 }
 
 // gather reads what the resource depends on in the store.

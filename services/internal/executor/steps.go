@@ -101,7 +101,7 @@ func (r *run) plan(ctx context.Context, found *observation) (lifecycle.Facts, li
 	case len(repairs) == 0 && len(r.leftovers()) == 0:
 		// Only edits are left.
 		return facts, step, r.closeDrift(ctx)
-	case r.options.ObserveOnly && step.Action == lifecycle.Update:
+	case r.observeOnly && step.Action == lifecycle.Update:
 		return facts, step, nil
 	}
 	return facts, facts.RepairFirst(step, repairs), nil
@@ -120,7 +120,7 @@ func (r *run) step(ctx context.Context, found *observation) error {
 			return err
 		}
 	}
-	if r.options.ObserveOnly && slices.Contains([]lifecycle.Action{lifecycle.Create, lifecycle.Update, lifecycle.Delete}, step.Action) {
+	if r.observeOnly && slices.Contains([]lifecycle.Action{lifecycle.Create, lifecycle.Update, lifecycle.Delete}, step.Action) {
 		return r.withhold(step)
 	}
 	switch step.Action {

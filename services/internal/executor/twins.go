@@ -35,7 +35,7 @@ func (r *run) settleTwins(ctx context.Context) error {
 		return r.callFailed("look for duplicates", err)
 	}
 	policies := r.policies
-	policies.Delete = policies.Delete && !r.options.ObserveOnly
+	policies.Delete = policies.Delete && !r.observeOnly
 	remove, report := lifecycle.Twins(r.Kind, policies, r.State.State, tagged)
 	for _, twin := range remove {
 		resource.ID = twin.ID

@@ -36,8 +36,12 @@ func (r *run) recordVanishing(ctx context.Context, step lifecycle.Step) error {
 	if err := r.openDrift(ctx, step.Changes); err != nil {
 		return err
 	}
+	restored, err := r.mayPredateRestore(ctx)
+	if err != nil {
+		return err
+	}
 	record := r.State.Drift
-	r.State.Vanished = managed.Vanishing{Record: record.ID, At: record.DetectedAt}
+	r.State.Vanished = managed.Vanishing{Record: record.ID, At: record.DetectedAt, Restored: restored}
 	if record.DataLost = r.Kind.HoldsData; record.DataLost {
 		r.State.Loss = managed.Loss{Record: record.ID, At: record.DetectedAt, ExternalName: record.ExternalName}
 		r.pass.Log.Error("a resource was deleted from the cloud: "+dataIsGone, "object", r.Record.Key.String(), "id", record.ExternalName, "actor", record.Actor)

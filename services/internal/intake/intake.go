@@ -51,6 +51,11 @@ func (s *Service) Handler() http.Handler { return s.api }
 // Handle adds a route to the API, behind its credential.
 func (s *Service) Handle(pattern string, handler http.Handler) { s.api.Handle(pattern, handler) }
 
+// Route is Handle for a handler whose error the API words.
+func (s *Service) Route(pattern string, handle func(http.ResponseWriter, *http.Request) error) {
+	s.api.Route(pattern, handle)
+}
+
 // HandleSigned adds a route whose handler checks a signature of its own, in place of a bearer token.
 func (s *Service) HandleSigned(pattern string, handler http.Handler) {
 	s.api.HandleSigned(pattern, handler)

@@ -112,6 +112,8 @@ type Vanishing struct {
 	Record     string    `json:"record"`
 	At         time.Time `json:"at"`
 	Recreation Request   `json:"recreation,omitzero"`
+	// Restored says that it may have been deleted on purpose, after the backup that the store is from.
+	Restored bool `json:"restored,omitempty"`
 }
 
 // Happened reports whether v is other than the zero value.

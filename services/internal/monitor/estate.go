@@ -34,6 +34,7 @@ var (
 	feeds       = newGauge("kedge_audit_feeds", "AuditFeeds, by whether they are ready and healthy.", "state")
 	notifiers   = newGauge("kedge_notifiers", "Notifiers, by whether they are ready.", "state")
 	brake       = newGauge("kedge_brake_engaged", "Whether the brake holds back deletions and re-creations.")
+	restoring   = newGauge("kedge_restore_paused", "Whether kedge only observes, since the store was restored and has not been resumed.")
 	replicas    = newGauge("kedge_replicas", "Replicas that hold a lease, by whether they answer.", "role", "state")
 	budgetUsed  = newGauge("kedge_budget_used_ratio", "How much of the cloud's busiest call budget all replicas spent in the last minute.", "cloud")
 	verifiedAge = newGauge("kedge_verified_age_seconds", "Time since the least recently verified scope's last complete sweep.", "cloud")
@@ -62,7 +63,7 @@ func (e estate) Collect(to chan<- prometheus.Metric) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), storePatience)
 	defer cancel()
-	r := readings{}
+	r := readings{restoring.of(): oneIf(policy.Restoring(e.role.Index))}
 	err := errors.Join(e.countObjects(ctx, r), e.readBrake(ctx, r), e.readSweeps(ctx, r), e.askReplicas(ctx, r))
 	if r[complete.of()] = oneIf(err == nil); err != nil {
 		e.role.Log.Warn("some metrics could not be read", "error", err)

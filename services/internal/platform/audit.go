@@ -64,7 +64,8 @@ func (p *Platform) AuditEntries(ctx context.Context, query insight.AuditQuery) (
 		if err != nil {
 			return fmt.Errorf("an entry of the audit log %w", err)
 		}
-		if cmp.Or(query.Namespace, entry.Namespace) == entry.Namespace && cmp.Or(query.User, entry.User) == entry.User && cmp.Or(query.Name, entry.Object.Name) == entry.Object.Name {
+		// A restore writes old entries anew.
+		if !entry.Time.Before(query.Since) && cmp.Or(query.Namespace, entry.Namespace) == entry.Namespace && cmp.Or(query.User, entry.User) == entry.User && cmp.Or(query.Name, entry.Object.Name) == entry.Object.Name {
 			if entries = append(entries, entry); len(entries) == 2*limit {
 				entries = slices.Delete(entries, 0, limit)
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/connection"
 	"github.com/kedge/kedge/services/internal/control"
+	"github.com/kedge/kedge/services/internal/policy"
 )
 
 // minHidden keeps a port or a flag from being hidden wherever its digits appear.
@@ -119,6 +120,8 @@ func (s *Service) converge(ctx context.Context, pass *control.Pass, remote execu
 	case next == refuse:
 		return refused("%s exists and kedge did not make it for this, so it is left alone; use another name, delete it, or hand it over by marking it %s=%s",
 			remote.Address(*want), executors.SecretOwnerTag, want.Owner)
+	case policy.Restoring(pass.Index):
+		return &executors.Error{Class: executors.Busy, Message: "it would be changed, but the store is paused since its restore, until `kedge resume`"}
 	case s.observeOnly:
 		return &executors.Error{Class: executors.Busy, Message: "it would be changed, but the server runs with --observe-only"}
 	case next == remove:

@@ -14,6 +14,7 @@ import (
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/cloud"
+	"github.com/kedge/kedge/services/internal/policy"
 )
 
 // reviewsPerPatience is how finely silence is timed.
@@ -41,7 +42,7 @@ func (s *Service) reviewFeeds(ctx context.Context) {
 		places := s.schedule.places()
 		for _, evidence := range all {
 			verdicts = append(verdicts, evidence.Feed, s.trust.Judge(evidence, s.role.Now()))
-			if !s.options.ObserveOnly && s.trust.NeedsProbe(evidence, s.role.Now()) {
+			if !s.options.ObserveOnly && !policy.Restoring(s.role.Index) && s.trust.NeedsProbe(evidence, s.role.Now()) {
 				s.probe(ctx, evidence.Place, places[evidence.Place])
 			}
 		}

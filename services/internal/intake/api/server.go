@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/preview"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/survey"
@@ -70,6 +71,8 @@ func New(role *platform.Role, entrance *gate.Gate, release string) *Server {
 		"GET /history/{kind}/{name}":                s.serveSpecHistory,
 		"POST /rollback/{kind}/{name}":              s.rollBack,
 		"POST /reconcile/{kind}/{name}":             s.reconcile,
+		"GET /restoration":                          s.serveRestoration,
+		"POST /restoration/resume":                  s.resume,
 		"GET /brake":                                s.serveBrake,
 		"POST /brake/release":                       s.releaseBrake,
 		"GET /freshness":                            s.serveFreshness,
@@ -89,12 +92,13 @@ func New(role *platform.Role, entrance *gate.Gate, release string) *Server {
 		"/api/{version}/{path...}":                  s.serveObjects,
 		"/apis/{group}/{version}/{path...}":         s.serveObjects,
 	} {
-		s.route(pattern, handle)
+		s.Route(pattern, handle)
 	}
 	return s
 }
 
-func (s *Server) route(pattern string, handle func(http.ResponseWriter, *http.Request) error) {
+// Route is Handle for a handler that returns its failure.
+func (s *Server) Route(pattern string, handle func(http.ResponseWriter, *http.Request) error) {
 	s.Handle(pattern, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := handle(w, r); err != nil {
 			s.fail(w, r, err)
@@ -132,6 +136,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if r.URL.Path == survey.Path {
 		timeout = survey.Timeout
+	}
+	if r.URL.Path == insight.BackupPath {
+		timeout = insight.BackupTimeout
 	}
 	if !isWatch(r) {
 		var cancel context.CancelFunc

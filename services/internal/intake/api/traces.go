@@ -15,9 +15,9 @@ import (
 
 // ServeTraces adds the routes that read the built-in trace store.
 func (s *Server) ServeTraces(archive *traces.Archive) {
-	s.route("GET /traces/{id}", func(w http.ResponseWriter, r *http.Request) error { return s.serveTrace(w, r, archive) })
+	s.Route("GET /traces/{id}", func(w http.ResponseWriter, r *http.Request) error { return s.serveTrace(w, r, archive) })
 	// An object that has been deleted still has its passes.
-	s.route("GET /reconciles/{kind}/{name}", func(w http.ResponseWriter, r *http.Request) error {
+	s.Route("GET /reconciles/{kind}/{name}", func(w http.ResponseWriter, r *http.Request) error {
 		passes, err := archive.Reconciles(keyIn(r))
 		if err != nil {
 			return err

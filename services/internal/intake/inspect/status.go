@@ -40,7 +40,7 @@ func (i *Inspector) Status(ctx context.Context) (insight.Status, error) {
 	})
 	group.Go(func() error {
 		brake, err := policy.Brake(ctx, i.role.Objects)
-		status.BrakeEngagedAt = brake.EngagedAt
+		status.BrakeEngagedAt, status.Restoring = brake.EngagedAt, policy.Restoring(i.role.Index)
 		return err
 	})
 	err := group.Wait()

@@ -1,0 +1,48 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Folder is a place for backups on a disk.
+type Folder string
+
+// Put stores a whole file under the name, synced and for its owner alone, or leaves what was there.
+func (f Folder) Put(_ context.Context, name string, content io.ReadSeeker) error {
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(string(f), ".partial-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	_, err = io.Copy(file, content)
+	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), filepath.Join(string(f), name))
+}
+
+// List returns the names of its files.
+func (f Folder) List(context.Context) (names []string, err error) {
+	entries, err := os.ReadDir(string(f))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names, err
+}
+
+// Delete removes one.
+func (f Folder) Delete(_ context.Context, name string) error {
+	return os.Remove(filepath.Join(string(f), name))
+}
