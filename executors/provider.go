@@ -93,6 +93,9 @@ type Session struct {
 	ClientIn func(account, region string) any
 	// Bridged is Client for the kinds of the provider's Bridge.
 	Bridged func(account, region string) any
+	// AllTagged returns, by id, the OwnerTag of each resource of a region that the cloud's index of tags
+	// shows one on. It may be nil.
+	AllTagged func(ctx context.Context, region string) (map[string]string, error)
 	// Terraform is set where the cloud's Terraform provider can act for the session.
 	Terraform *TerraformAccess
 	// OpenFeed opens the queue that an AuditFeed's FeedField describes.

@@ -127,3 +127,17 @@ groups:
         annotations:
           summary: "Notifications are not being delivered."
           description: "`kedge get notifiers` says why. Each is retried for a day."
+      - alert: KedgeBackupFailing
+        expr: max by (job) (kedge_backup_failing) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Scheduled backups are failing."
+          description: "Intake's log says why. Check the place that --backup-to names."
+      - alert: KedgePausedAfterRestore
+        expr: max by (job) (kedge_restore_paused) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The store was restored, and kedge changes nothing until it is resumed."
+          description: "`kedge resume` shows what it would change."

@@ -85,7 +85,7 @@ func connect(ctx context.Context, config executors.Config) (*executors.Session, 
 		c.partition = parsed.Partition
 	}
 	return &executors.Session{
-		Account: c.account, Region: c.defaultRegion, OpenFeed: c.openFeed, Probe: c.probe, OpenSecretStore: c.openSecretStore, Terraform: c.terraform(),
+		Account: c.account, Region: c.defaultRegion, OpenFeed: c.openFeed, Probe: c.probe, OpenSecretStore: c.openSecretStore, Terraform: c.terraform(), AllTagged: c.allTagged,
 		Client: func(region string) any { return c.client(region) },
 	}, nil
 }

@@ -67,7 +67,7 @@ func connect(ctx context.Context, config executors.Config) (*executors.Session, 
 	if _, err := c.rest(ctx, http.MethodGet, c.url("/subscriptions/"+c.subscription, subscriptionsVersion), nil); err != nil {
 		return nil, plain(err)
 	}
-	return &executors.Session{Account: c.subscription, Client: func(string) any { return c }, OpenFeed: c.openFeed, Probe: c.probe, OpenSecretStore: c.openSecretStore, Terraform: c.terraform(who)}, nil
+	return &executors.Session{Account: c.subscription, Client: func(string) any { return c }, OpenFeed: c.openFeed, Probe: c.probe, OpenSecretStore: c.openSecretStore, Terraform: c.terraform(who), AllTagged: c.allTagged}, nil
 }
 
 // options leave retries to kedge, which knows what is safe to repeat.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-const progressEvery = 2 * time.Second
+const paceEvery = 2 * time.Second
 
 // pace shows progress now and then, so that short work shows none.
 type pace struct {
@@ -18,7 +18,7 @@ type pace struct {
 func newPace(cmd *cobra.Command) *pace { return &pace{cmd.ErrOrStderr(), time.Now()} }
 
 func (p *pace) show(format string, args ...any) {
-	if time.Since(p.shown) >= progressEvery {
+	if time.Since(p.shown) >= paceEvery {
 		p.shown = time.Now()
 		printLine(p.to, format, args...)
 	}

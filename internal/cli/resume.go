@@ -33,7 +33,7 @@ func resumeCommand() *cobra.Command {
 				return nil
 			}
 			printLine(out, "The store is from a backup of %s, and kedge only observes.\n", restoration.Taken.Format(time.RFC3339))
-			if err := runPending(cmd, server.Client, ""); err != nil {
+			if err := runPending(cmd, server.Client, outputFormat{}); err != nil {
 				return err
 			}
 			gone, err := showGone(cmd, server, recreate)

@@ -56,6 +56,7 @@ func commands() []*cobra.Command {
 		backupCommand(),
 		restoreCommand(),
 		resumeCommand(),
+		orphansCommand(),
 		consoleCommand(),
 		doctorCommand(),
 		sandboxCommand(),

@@ -12,6 +12,8 @@ import (
 const (
 	// Path is the API's route for a Query. Only an administrator has the right to it.
 	Path = "/survey"
+	// NoRegion is the Error of a Query that needs one.
+	NoRegion = "the ProviderConfig has no region; give one with --region"
 	// Timeout replaces the API's own, since a large account takes its turn at the budget.
 	Timeout = time.Hour
 )
@@ -24,6 +26,8 @@ type Query struct {
 	Region string `json:"region,omitempty"`
 	// Twin asks instead what fields a native kind has for an object that opts into the bridge.
 	Twin bool `json:"twin,omitempty"`
+	// Unowned asks instead for the resources, of any kind of that cloud, whose owner tag is no object's.
+	Unowned bool `json:"unowned,omitempty"`
 }
 
 // Line is one line of the answer to a Query. An empty one shows that the work goes on.

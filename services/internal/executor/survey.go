@@ -42,6 +42,9 @@ func (s *Service) survey(ctx context.Context, query survey.Query, tell func(surv
 	if query.Twin {
 		return s.tellTwin(ctx, query, tell)
 	}
+	if query.Unowned {
+		return s.tellUnowned(ctx, query, tell)
+	}
 	var discovery executors.Discovery
 	if v.kind != nil && !v.kind.Schema.Namespaced {
 		discovery = s.provider.Discoveries[v.kind.Schema.Resource]
@@ -57,7 +60,7 @@ func (s *Service) survey(ctx context.Context, query survey.Query, tell func(surv
 	}
 	if !v.kind.Global {
 		if v.region = cmp.Or(query.Region, v.session.Region); v.region == "" {
-			return errors.New("the ProviderConfig has no region; give one with --region")
+			return errors.New(survey.NoRegion)
 		}
 	}
 	v.client = v.session.ClientFor(v.kind, v.session.Account, v.region)
