@@ -176,6 +176,24 @@ tests:
       - expr: sum without (alertname, alertstate, severity) (ALERTS{alertname="KedgeNotifierFailing", alertstate="firing"})
         eval_time: 45m
         exp_samples: [{labels: '{job="kedge"}', value: 1}]
+  - name: KedgeBackupFailing
+    interval: 1m
+    input_series:
+      - {series: 'kedge_backup_failing{job="kedge"}', values: 1x90}
+      - {series: 'kedge_backup_failing{job="kedge-well"}', values: 1x10 0x80}
+    promql_expr_test:
+      - expr: sum without (alertname, alertstate, severity) (ALERTS{alertname="KedgeBackupFailing", alertstate="firing"})
+        eval_time: 45m
+        exp_samples: [{labels: '{job="kedge"}', value: 1}]
+  - name: KedgePausedAfterRestore
+    interval: 1m
+    input_series:
+      - {series: 'kedge_restore_paused{job="kedge"}', values: 1x90}
+      - {series: 'kedge_restore_paused{job="kedge-well"}', values: 1x10 0x80}
+    promql_expr_test:
+      - expr: sum without (alertname, alertstate, severity) (ALERTS{alertname="KedgePausedAfterRestore", alertstate="firing"})
+        eval_time: 75m
+        exp_samples: [{labels: '{job="kedge"}', value: 1}]
   - name: the last replica of a role has gone
     interval: 1m
     input_series:

@@ -43,9 +43,12 @@ func BenchmarkBridgeBesideTofuPlan(b *testing.B) {
 	tofu("init")
 	tofu("apply", "-auto-approve")
 	before, _ := moto.counts()
+	signIns := moto.callsTo("sts")
 	b.ReportMetric(tofu("plan", "-detailed-exitcode"), "tofu-MiB")
 	after, writes := moto.counts()
-	b.ReportMetric(float64(after-before), "tofu-calls")
+	signIns = moto.callsTo("sts") - signIns
+	b.ReportMetric(float64(after-before-signIns), "tofu-calls")
+	b.ReportMetric(float64(signIns), "tofu-sign-ins")
 
 	program := filepath.Join(b.TempDir(), "kedge")
 	if output, err := exec.Command("go", "build", "-o", program, "../../cmd/kedge").CombinedOutput(); err != nil {
@@ -69,6 +72,7 @@ func BenchmarkBridgeBesideTofuPlan(b *testing.B) {
 	p.start()
 	peak = watchMemory(p.child.Process.Pid)
 	b.ReportMetric(float64(callsOfOneSweep(p, moto, swept)), "kedge-calls")
+	b.ReportMetric(float64(moto.callsTo("sts")-swept["sts"]), "kedge-sign-ins")
 	b.ReportMetric(peak(), "kedge-MiB")
 	_, finally := moto.counts()
 	expect(b, "kedge's writes", finally-writes, 0)
@@ -91,7 +95,7 @@ func callsOfOneSweep(p *process, moto *countedMoto, before map[string]int) (call
 			p.t.Fatalf("these have not been swept: %v", waiting)
 		}
 	}
-	return calls + moto.callsTo("sts") - before["sts"]
+	return calls
 }
 
 // benchedTofu writes the module, and returns a way to run OpenTofu on it that gives the run's peak memory.
