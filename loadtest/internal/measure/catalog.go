@@ -53,6 +53,7 @@ func All() []Measurement {
 		{"scale-out", "repair throughput with slow calls and fixed workers", false, reference, measureScaleOut},
 		{"lossy", "20% of events lost, 20% doubled, all shuffled", false, reference, measureLossyFeed},
 		{"restore", "backup, loss of the store, restore", false, fresh, measureRestore},
+		{"soak", "30 minutes of steady drift", false, fresh, measureSoak},
 		{"accept-alone", "accepted events with intake alone", false, fresh, measureIntakeAlone},
 		{"rule-objects", "the estate with rule objects and bucket settings", false, fresh, measureRuleObjects},
 		{"three-clouds", "AWS, GCP and Azure together, each down in turn", false, fresh, measureThreeClouds},

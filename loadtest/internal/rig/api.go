@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -37,27 +38,35 @@ func (p *Process) Apply(ctx context.Context, manifests string) error {
 
 // Get decodes the API's answer for a path.
 func (p *Process) Get(ctx context.Context, path string, into any) error {
-	config, err := clientcmd.BuildConfigFromFlags("", filepath.Join(p.Dir, services.KubeconfigFile))
+	body, err := p.read(ctx, path)
 	if err != nil {
 		return err
+	}
+	return json.Unmarshal(body, into)
+}
+
+func (p *Process) read(ctx context.Context, path string) ([]byte, error) {
+	config, err := clientcmd.BuildConfigFromFlags("", filepath.Join(p.Dir, services.KubeconfigFile))
+	if err != nil {
+		return nil, err
 	}
 	client, err := rest.HTTPClientFor(config)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, config.Host+path, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("GET %s: %s", path, response.Status)
+		return nil, fmt.Errorf("GET %s: %s", path, response.Status)
 	}
-	return json.NewDecoder(response.Body).Decode(into)
+	return io.ReadAll(response.Body)
 }
 
 // Freshness returns kedge's own account of its sweeps.
