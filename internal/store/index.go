@@ -65,6 +65,7 @@ func (s *Objects) Index(ctx context.Context, log *slog.Logger) (_ *Index, err er
 	if index.Progress, err = s.bucket.Follow(ctx, log, index.apply); err != nil {
 		return nil, err
 	}
+	s.index.Store(index)
 	return index, index.Sync(ctx)
 }
 

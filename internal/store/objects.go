@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -25,6 +26,8 @@ type Objects struct {
 	bucket *Bucket[storedRecord]
 	// draft, if set, takes the writes in place of the bucket.
 	draft *Draft
+	// index is set once this process follows the bucket.
+	index atomic.Pointer[Index]
 }
 
 // OpenObjects opens the bucket of objects.
@@ -38,7 +41,7 @@ func (s *Objects) Get(ctx context.Context, key Key) (*Record, error) {
 	if s.draft != nil {
 		return s.draft.get(ctx, key)
 	}
-	item, err := s.bucket.Get(ctx, key.Encode())
+	item, err := s.read(ctx, key)
 	if err != nil {
 		return nil, err
 	}
