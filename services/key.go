@@ -1,7 +1,6 @@
 package services
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/kedge/kedge/internal/durable"
 	"github.com/kedge/kedge/internal/seal"
 	"github.com/kedge/kedge/internal/store/keyring"
 )
@@ -62,11 +62,7 @@ func (s *Server) saveKey(text []byte) error {
 	if err := writePrivately(s.ownKeyFile(), text); err != nil {
 		return err
 	}
-	folder, err := os.Open(s.config.DataDir)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(folder.Sync(), folder.Close())
+	return durable.SyncFolder(s.config.DataDir)
 }
 
 func (s *Server) openKeys(js jetstream.JetStream, key keyring.Master) (err error) {

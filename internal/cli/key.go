@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kedge/kedge/executors/aws"
+	"github.com/kedge/kedge/internal/durable"
 	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/seal"
 )
@@ -138,9 +139,5 @@ func createSynced(path string, content []byte) error {
 	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return cmp.Or(folder.Sync(), folder.Close())
+	return durable.SyncFolder(filepath.Dir(path))
 }
