@@ -18,9 +18,15 @@ func versionCommand() *cobra.Command {
 	}
 }
 
-// version returns the module version that Go stamped into the binary. It is always a semantic
-// version, which kubectl insists on.
+// releaseVersion is set by the linker, for builds in which Go sees no tag.
+var releaseVersion string
+
+// version returns the release, or else the module version that Go stamped into the binary. It is
+// always a semantic version, which kubectl insists on.
 func version() string {
+	if releaseVersion != "" {
+		return releaseVersion
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
