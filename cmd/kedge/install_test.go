@@ -3,14 +3,18 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -93,6 +97,7 @@ func TestRelease(t *testing.T) {
 		system.dpkg("--install", file)
 		wantWorking(t, system.path("usr/bin/kedge"), version)
 		system.wantAHardenedUnit()
+		system.wantItsCommandToServe()
 		system.wantTheKeyKept(file)
 	})
 }
@@ -125,13 +130,33 @@ func (d debian) wantAHardenedUnit() {
 	}
 }
 
+func (d debian) wantItsCommandToServe() {
+	line := regexp.MustCompile(`(?m)^ExecStart=(.*)$`).FindStringSubmatch(d.read("lib/systemd/system/kedge.service"))[1]
+	folders := map[string]string{"STATE_DIRECTORY": d.path("var/lib/kedge"), "CREDENTIALS_DIRECTORY": d.path("etc/kedge")}
+	words := strings.Fields(os.Expand(line, func(name string) string { return folders[name] }))
+	service := exec.CommandContext(d.t.Context(), d.path(words[0]), words[1:]...)
+	service.Env = append([]string{"KEDGE_LISTEN=127.0.0.1:0", "KEDGE_NATS_LISTEN=127.0.0.1:0", "KEDGE_CONSOLE_LISTEN=off"}, offline...)
+	log, err := service.StderrPipe()
+	if err = cmp.Or(err, service.Start()); err != nil {
+		d.t.Fatal(err)
+	}
+	var said string
+	for lines := bufio.NewScanner(log); lines.Scan(); said += lines.Text() + "\n" {
+		if strings.Contains(lines.Text(), "msg=ready") {
+			_ = service.Process.Signal(syscall.SIGTERM)
+		}
+	}
+	if err := service.Wait(); err != nil || !strings.Contains(said, "msg=stopped") || strings.Contains(said, "made an encryption key") {
+		d.t.Errorf("the service ended with %v:\n%s", err, said)
+	}
+}
+
 func (d debian) wantTheKeyKept(file string) {
 	const keyFile = "etc/kedge/key"
 	key := d.read(keyFile)
 	if modes := run(d.t, d.root, nil, "stat", "--format=%a", keyFile, "etc/kedge/kedge.env"); key == "" || modes != "600\n600\n" {
 		d.t.Errorf("the key has %d bytes; its mode and the settings' are %q", len(key), modes)
 	}
-	run(d.t, d.root, nil, "mkdir", "-p", "var/lib/kedge/jetstream")
 	for _, step := range [][]string{{"--install", file}, {"--purge", "kedge"}} {
 		if d.dpkg(step...); d.read(keyFile) != key {
 			d.t.Errorf("dpkg %s changed the key", step[0])
