@@ -64,7 +64,8 @@ services:
 
   intake:
     <<: *role
-    command: [serve, --roles=intake, "--listen=0.0.0.0:7443", "--console-listen=0.0.0.0:7480"]
+    command: [serve, --roles=intake, "--listen=0.0.0.0:7443", "--console-listen=0.0.0.0:7480", --backup-to=/var/backups/kedge]
+    volumes: [/var/lib/kedge, "backups:/var/backups/kedge"]
     ports: ["127.0.0.1:7443:7443", "127.0.0.1:7480:7480"]
   composer:
     <<: *role
@@ -86,6 +87,7 @@ configs:
   nats: {file: chart/nats.conf}
 
 volumes:
+  backups:
   nats-1:
   nats-2:
   nats-3:

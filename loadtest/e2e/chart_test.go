@@ -159,7 +159,8 @@ func TestChartValues(t *testing.T) {
 
 func TestChartCommands(t *testing.T) {
 	t.Parallel()
-	r := renderChart(t, "--set=functions.function-greet.image=function-greet:test,functions.function-greet.port=9443")
+	r := renderChart(t, "--set=functions.function-greet.image=function-greet:test,functions.function-greet.port=9443",
+		"--set=backup.to=/backups,backup.claim=backups,backup.interval=30m,backup.keep=2")
 	var containers []container
 	for i := range *r.nats.Spec.Replicas {
 		pod := r.nats.Spec.Template.Spec
@@ -181,6 +182,7 @@ func TestChartCommands(t *testing.T) {
 	u := m.administrator("kedge-intake")
 	u.apply(strings.Replace(greetingExample("platform"), "metadata:", "metadata:\n  annotations: {kedge.io/address: '"+m.addresses["sidecar:9443"]+"'}", 1), greetingExample("greeting"))
 	m.seeAClaimThrough(u)
+	m.awaitBackup("kedge-intake", "/backups")
 	u.settled("greeting/default/first")
 	expect(t, "the sidecar's greeting", u.secret("default/greeting", "text"), "hello, world")
 }

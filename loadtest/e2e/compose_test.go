@@ -81,5 +81,6 @@ func TestComposeFile(t *testing.T) {
 	m.start(containers)
 
 	m.seeAClaimThrough(m.administrator("intake"))
+	m.awaitBackup("intake", "/var/backups/kedge")
 	eventually(t, "spans at Jaeger's address", func() error { return equal(exported.Load(), true) })
 }

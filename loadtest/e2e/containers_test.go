@@ -145,6 +145,12 @@ func (m *machine) administrator(host string) *user {
 	return u
 }
 
+func (m *machine) awaitBackup(host, folder string) {
+	eventually(m.t, "a backup", func() error {
+		return equal(len(must(filepath.Glob(filepath.Join(m.root, host, folder, "*.db")))) > 0, true)
+	})
+}
+
 // seeAClaimThrough needs every role: intake, composer and executor for the claim, and the watcher for the drift.
 func (m *machine) seeAClaimThrough(u *user) {
 	t := m.t
