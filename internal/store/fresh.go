@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// leaderPoll is how often a leader that is behind is asked again.
-const leaderPoll = 2 * time.Millisecond
+// catchUpPause is how long a cluster's node that is a moment behind is given before it is asked again.
+const catchUpPause = 5 * time.Millisecond
 
 // read never returns less than the index has shown. On a cluster the index may follow a node that
 // stores a write before the leader does. A pass woken by that write would otherwise read what came
@@ -38,7 +38,7 @@ func (s *Objects) awaitLeader(ctx context.Context, revision uint64) error {
 			return err
 		}
 		select {
-		case <-time.After(leaderPoll):
+		case <-time.After(catchUpPause):
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -54,5 +55,44 @@ func TestAReadIsNeverBehindTheIndex(t *testing.T) {
 		if read := h.get("a"); read.Revision != written.Revision {
 			t.Fatalf("after %s at revision %d, read revision %d", step.name, written.Revision, read.Revision)
 		}
+	}
+}
+
+// distantStream makes consumers that cannot be reached at their first two fetches.
+type distantStream struct{ jetstream.Stream }
+
+type distantConsumer struct {
+	jetstream.Consumer
+	fetches int
+}
+
+type unanswered struct{}
+
+func (s distantStream) CreateConsumer(ctx context.Context, config jetstream.ConsumerConfig) (jetstream.Consumer, error) {
+	consumer, err := s.Stream.CreateConsumer(ctx, config)
+	return &distantConsumer{Consumer: consumer}, err
+}
+
+func (c *distantConsumer) FetchNoWait(batch int) (jetstream.MessageBatch, error) {
+	if c.fetches++; c.fetches <= 2 {
+		return unanswered{}, nil
+	}
+	return c.Consumer.FetchNoWait(batch)
+}
+
+func (unanswered) Error() error { return nats.ErrNoResponders }
+
+func (unanswered) Messages() <-chan jetstream.Msg {
+	none := make(chan jetstream.Msg)
+	close(none)
+	return none
+}
+
+func TestAReplayWaitsForTheRouteToItsConsumer(t *testing.T) {
+	h := newHarness(t)
+	h.write("a", spec("first"))
+	h.objects.bucket.stream = distantStream{h.objects.bucket.stream}
+	if items, err := h.objects.bucket.All(t.Context()); err != nil || len(items) != 1 {
+		t.Errorf("got %d items and %v", len(items), err)
 	}
 }

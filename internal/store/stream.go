@@ -105,7 +105,11 @@ func ReplayPart(ctx context.Context, stream jetstream.Stream, part jetstream.Con
 			}
 			remaining = metadata.NumPending
 		}
-		if err := batch.Error(); err != nil {
+		if err := batch.Error(); errors.Is(err, nats.ErrNoResponders) && visited == 0 && creating.Err() == nil {
+			// On a cluster, word that a consumer was made can outrun the route to it.
+			time.Sleep(catchUpPause)
+			continue
+		} else if err != nil {
 			return err
 		}
 		if visited == before {
