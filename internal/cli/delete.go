@@ -71,6 +71,8 @@ type deleter struct {
 
 	// leaving are the trees that should go because of the requests since the last wait.
 	leaving []*lineage.Node
+	// asked are those of all the requests.
+	asked []*lineage.Node
 	// refused is set once an object may have been left in place, and missed once one was not found.
 	refused, missed bool
 }
@@ -196,7 +198,7 @@ func (d *deleter) delete(ctx context.Context, target client.Ref) error {
 	}
 	printLine(d.out, "%s deleted", target)
 	if tree.Object != nil && len(tree.Object.GetFinalizers()) > 0 {
-		d.leaving = append(d.leaving, tree)
+		d.leaving, d.asked = append(d.leaving, tree), append(d.asked, tree)
 	}
 	return nil
 }
@@ -210,6 +212,8 @@ func (d *deleter) finish(ctx context.Context) error {
 
 func (d *deleter) await(ctx context.Context) error {
 	leaving := d.leaving
-	d.leaving = nil
+	if d.leaving = nil; !d.waiting.enabled {
+		return d.progress.await(ctx, d.server, unlessHeldFromOutside(allGone(leaving), d.asked))
+	}
 	return d.progress.await(ctx, d.server, allGone(leaving))
 }
