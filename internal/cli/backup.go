@@ -33,7 +33,7 @@ func backupCommand() *cobra.Command {
 			}
 			folder, name := splitPlace(args[0])
 			var place services.Backups
-			if name == "" {
+			if existing, err := os.Stat(args[0]); name == "" || err == nil && existing.IsDir() {
 				return usageError(cmd, "name a file, and not a folder")
 			} else if err := setPlace(cmd.Context(), &place, folder); err != nil {
 				return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors/lifecycle"
+	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/policy"
@@ -17,6 +18,7 @@ import (
 const restoreShadow = time.Hour
 
 func (r *run) noteRestoration() {
+	r.unswept = r.State.AtRest == ""
 	if r.restoring = policy.Restoring(r.pass.Index); r.restoring {
 		if r.pass.Watch(policy.RestorationKey); !policy.Restoring(r.pass.Index) {
 			r.restoring = false // it was resumed just before it was watched for
@@ -32,7 +34,13 @@ func (r *run) mayPredateRestore(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	latest, err := policy.Restoration(ctx, r.pass.Objects)
-	return latest.Paused() || r.State.RestedAt.Before(latest.Restored) && r.pass.Now().Sub(latest.Resumed) < restoreShadow, err
+	return inShadowOf(latest, r.State.RestedAt, r.unswept, r.pass.Now()), err
+}
+
+// inShadowOf has no end for a resource that sweeps have been leaving out, such as one that is paused
+// or whose restored credentials no longer work.
+func inShadowOf(latest insight.Restoration, restedAt time.Time, unswept bool, now time.Time) bool {
+	return latest.Paused() || restedAt.Before(latest.Restored) && (unswept || now.Sub(latest.Resumed) < restoreShadow)
 }
 
 // withhold shows a step in place of taking it.
@@ -67,7 +75,7 @@ func (r *run) showWithheld(setback *control.Setback) {
 		switch {
 		case r.deleting:
 			would = &drift.Write{Action: string(lifecycle.Delete), Behind: setback.Message}
-		case !r.State.Bound() && r.policies.Create:
+		case !r.State.Bound() && r.policies.Create && (!r.vanished() || r.driftIsDue()):
 			would = &drift.Write{Action: string(lifecycle.Create), Fields: r.declaredValues(), Behind: setback.Message}
 		}
 	}

@@ -49,6 +49,8 @@ type run struct {
 	password               string
 	secrets                map[schemas.SecretKeyRef]string
 	borrowed               borrowed
+	// unswept says that the resource was not at rest before this pass, so sweeps have left it out.
+	unswept bool
 	// partsNow stands for the objects that declare parts of the resource.
 	partsNow string
 	// caveat is shown if nothing worse happens. It does not hold up the work.

@@ -225,7 +225,13 @@ func (r *run) bind(ctx context.Context, found *observation, ours bool) error {
 		}
 		r.passwordInForce()
 	}
-	r.State.Bind(found.ID, ours)
+	if r.State.Bind(found.ID, ours); ours && r.password == "" && !r.deleting {
+		// A lost password that the spec has kedge generate is replaced now, while an operator is
+		// looking, and not by whichever pass comes next.
+		if err := r.readPassword(ctx); err != nil {
+			return err
+		}
+	}
 	return r.step(ctx, found)
 }
 

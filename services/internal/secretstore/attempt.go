@@ -9,6 +9,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/connection"
@@ -121,7 +122,7 @@ func (s *Service) converge(ctx context.Context, pass *control.Pass, remote execu
 		return refused("%s exists and kedge did not make it for this, so it is left alone; use another name, delete it, or hand it over by marking it %s=%s",
 			remote.Address(*want), executors.SecretOwnerTag, want.Owner)
 	case policy.Restoring(pass.Index):
-		return &executors.Error{Class: executors.Busy, Message: "it would be changed, but the store is paused since its restore, until `kedge resume`"}
+		return &executors.Error{Class: executors.Busy, Message: insight.SecretWithheld}
 	case s.observeOnly:
 		return &executors.Error{Class: executors.Busy, Message: "it would be changed, but the server runs with --observe-only"}
 	case next == remove:

@@ -79,7 +79,7 @@ func TestAFailureQuotesNoValueAndObservingWritesNothing(t *testing.T) {
 		}}
 		record := &store.Record{Key: connection.CopySpec{}.Key(), Object: &object.Object{Object: map[string]any{}}}
 		record.Connection = map[string][]byte{"password": []byte("hush")}
-		failure, fault := s.attempt(t.Context(), &control.Pass{Role: &platform.Role{Platform: &platform.Platform{}}}, record, connection.CopySpec{}, nil)
+		failure, fault := s.attempt(t.Context(), &control.Pass{Role: &platform.Role{Platform: &platform.Platform{}, Index: &store.Index{}}}, record, connection.CopySpec{}, nil)
 		if fault != nil || fmt.Sprint(failure) != want {
 			t.Errorf("got %v and %v, want %s", failure, fault, want)
 		}

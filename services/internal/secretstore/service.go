@@ -18,6 +18,7 @@ import (
 	"github.com/kedge/kedge/services/internal/connection"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/platform"
+	"github.com/kedge/kedge/services/internal/policy"
 )
 
 const (
@@ -91,7 +92,12 @@ func (s *Service) reconcile(ctx context.Context, pass *control.Pass) error {
 	refresh = cmp.Or(refresh, defaultRefresh)
 	inputs := digest.Of(record.Object.GetGeneration(), config.Object.GetUID(), config.Object.GetGeneration())
 	// A restart spreads the checks over one interval, rather than make them all at once.
-	known, _ := s.paces.LoadOrStore(pass.Key, &pace{due: pass.Now().Add(rand.N(refresh))}) //nolint:gosec // only jitter
+	// After a restore they cannot wait, since `kedge resume` shows what they find.
+	first := pass.Now()
+	if !policy.Restoring(pass.Index) {
+		first = first.Add(rand.N(refresh)) //nolint:gosec // only jitter
+	}
+	known, _ := s.paces.LoadOrStore(pass.Key, &pace{due: first})
 	paced := known.(*pace)
 	if wait := paced.due.Sub(pass.Now()); wait > 0 && inputs == last.Inputs && object.Holds(record.Object, object.Ready) {
 		pass.WakeAfter(wait)
