@@ -17,14 +17,15 @@ const module = "github.com/kedge/kedge/"
 // rooms lists the folders from the top down. A package may import from its own room and those
 // below. Each package under internal is named, so that a new one has to be given a place.
 var rooms = [][]string{
-	{"cmd/kedge", "internal/cli", "internal/demo"},
+	{"cmd/kedge", "internal/cli", "internal/demo", "examples/publishers"},
 	{"loadtest"},
 	{"services"},
 	{"internal/lineage"},
 	{"internal/client"},
 	{"internal/checkup", "internal/insight", "internal/offer"},
+	{"internal/lifecycle"},
 	{"executors"},
-	{"internal/migrate"},
+	{"internal/contract", "internal/editor", "internal/migrate"},
 	{"drift"},
 	{"composer", "internal/functions", "internal/guardrail"},
 	{"events", "internal/store", "internal/lease"},

@@ -42,6 +42,7 @@ func commands() []*cobra.Command {
 		explainCommand(),
 		newValidateCommand(),
 		newRenderCommand(),
+		schemaCommand(),
 		driftCommand(),
 		pendingCommand(),
 		holdCommand(),
