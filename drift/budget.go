@@ -50,8 +50,8 @@ func (b Budget) Share(fraction float64) Budget {
 	return Budget{Burst: max(1, b.Burst*fraction), PerSecond: b.PerSecond * fraction}
 }
 
-// PaceAt returns the fraction of the budget that is in use, after the cloud's throttling.
-func (s Balance) PaceAt(now time.Time) float64 {
+// paceAt returns the fraction of the budget that is in use, after the cloud's throttling.
+func (s Balance) paceAt(now time.Time) float64 {
 	if s.Slowed.IsZero() {
 		return 1
 	}
@@ -69,7 +69,7 @@ type Ask struct {
 // Take returns the bucket's new state, and how long to wait. If booked, the tokens are the
 // caller's once it has waited. Otherwise it is to ask again then.
 func (b Budget) Take(s Balance, now time.Time, ask Ask) (next Balance, wait time.Duration, booked bool) {
-	b = b.Share(s.PaceAt(now))
+	b = b.Share(s.paceAt(now))
 	next = s
 	next.FullAt = later(s.FullAt, now).Add(b.refill(ask.Cost))
 	waitWithin := func(part float64) time.Duration {
@@ -86,7 +86,7 @@ func (b Budget) Take(s Balance, now time.Time, ask Ask) (next Balance, wait time
 // for as long as the cloud asked.
 func (b Budget) Throttled(s Balance, now time.Time, retryAfter time.Duration) Balance {
 	if now.Sub(s.Slowed) > sameEpisode {
-		s.Pace, s.Slowed = max(slowestPace, s.PaceAt(now)*slowdown), now
+		s.Pace, s.Slowed = max(slowestPace, s.paceAt(now)*slowdown), now
 	}
 	b = b.Share(s.Pace)
 	s.FullAt = later(s.FullAt, now.Add(b.refill(b.Burst)+retryAfter))

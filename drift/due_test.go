@@ -14,7 +14,7 @@ func TestSweepsAreNeverStalerThanAllowedNorMuchMoreFrequent(t *testing.T) {
 		const cycles = 10
 		var last time.Time
 		sweeps := 0
-		for now := NextSweep(scope, tight, noon); now.Before(noon.Add(cycles * allowed)); now = NextSweep(scope, tight, now) {
+		for now := nextSweep(scope, tight, noon); now.Before(noon.Add(cycles * allowed)); now = nextSweep(scope, tight, now) {
 			if !Due(scope, tight, allowed, last, now) {
 				continue
 			}
@@ -30,7 +30,7 @@ func TestSweepsAreNeverStalerThanAllowedNorMuchMoreFrequent(t *testing.T) {
 }
 
 func TestASweepThatRanPastItsMomentIsFollowedInTime(t *testing.T) {
-	moment := NextSweep("scope", time.Minute, noon)
+	moment := nextSweep("scope", time.Minute, noon)
 	now := moment.Add(5 * time.Second)
 	for started, want := range map[time.Duration]time.Duration{-12 * time.Second: 48 * time.Second, time.Millisecond: time.Minute, -time.Hour: time.Minute} {
 		at, isMoment := NextLook("scope", time.Minute, moment.Add(started+time.Minute), now)

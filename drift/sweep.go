@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// NextSweep returns the first time after now at which a scope is due. Each scope has its own
+// nextSweep returns the first time after now at which a scope is due. Each scope has its own
 // fixed place in the interval, which spreads sweeps out and holds across restarts and replicas.
-func NextSweep(scope string, interval time.Duration, now time.Time) time.Time {
+func nextSweep(scope string, interval time.Duration, now time.Time) time.Time {
 	hash := fnv.New64a()
 	hash.Write([]byte(scope))
 	due := now.Truncate(interval).Add(time.Duration(hash.Sum64() % uint64(interval)))
@@ -20,7 +20,7 @@ func NextSweep(scope string, interval time.Duration, now time.Time) time.Time {
 // NextLook returns a scope's next moment, or its deadline if that comes first, as it does after an
 // overdue sweep that ran past a moment.
 func NextLook(scope string, interval time.Duration, deadline, now time.Time) (at time.Time, isMoment bool) {
-	if at = NextSweep(scope, interval, now); deadline.After(now) && deadline.Before(at) {
+	if at = nextSweep(scope, interval, now); deadline.After(now) && deadline.Before(at) {
 		return deadline, false
 	}
 	return at, true
@@ -31,5 +31,5 @@ func NextLook(scope string, interval time.Duration, deadline, now time.Time) (at
 // allowed interval, which spreads relaxed sweeps too.
 func Due(scope string, tight, allowed time.Duration, last, now time.Time) bool {
 	jitter := tight / 10
-	return last.IsZero() || now.Sub(last)+tight > allowed+jitter || !NextSweep(scope, allowed, last.Add(tight/2)).After(now.Add(tight/2))
+	return last.IsZero() || now.Sub(last)+tight > allowed+jitter || !nextSweep(scope, allowed, last.Add(tight/2)).After(now.Add(tight/2))
 }

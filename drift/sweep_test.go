@@ -13,14 +13,14 @@ func TestAScopeKeepsItsPlaceInEveryInterval(t *testing.T) {
 		scope := rapid.String().Draw(t, "scope")
 		interval := time.Duration(rapid.Int64Range(1, 86400).Draw(t, "seconds")) * time.Second
 		now := noon.Add(time.Duration(rapid.Int64Range(0, 1e15).Draw(t, "now")))
-		due := NextSweep(scope, interval, now)
+		due := nextSweep(scope, interval, now)
 		if !due.After(now) || due.Sub(now) > interval {
 			t.Fatalf("due in %s", due.Sub(now))
 		}
-		if restarted := NextSweep(scope, interval, due.Add(-1).In(time.FixedZone("", 19800))); !restarted.Equal(due) {
+		if restarted := nextSweep(scope, interval, due.Add(-1).In(time.FixedZone("", 19800))); !restarted.Equal(due) {
 			t.Fatalf("a replica elsewhere makes it %s, not %s", restarted, due)
 		}
-		if gap := NextSweep(scope, interval, due).Sub(due); gap != interval {
+		if gap := nextSweep(scope, interval, due).Sub(due); gap != interval {
 			t.Fatalf("the next follows after %s", gap)
 		}
 	})
@@ -29,7 +29,7 @@ func TestAScopeKeepsItsPlaceInEveryInterval(t *testing.T) {
 func TestSweepsAreSpreadOut(t *testing.T) {
 	var tenths [10]int
 	for account := range 500 {
-		tenths[NextSweep(fmt.Sprintf("aws|%012d|us-east-1|vpcs", account), time.Minute, noon).Second()/6]++
+		tenths[nextSweep(fmt.Sprintf("aws|%012d|us-east-1|vpcs", account), time.Minute, noon).Second()/6]++
 	}
 	for _, count := range tenths {
 		if count > 100 {

@@ -59,8 +59,8 @@ var crossplaneKinds = []builtin{{
 }, providerPackage, functionPackage, configurationPackage, controllerConfig, deploymentRuntimeConfig, activationPolicy,
 	driftPolicy, hold, notifier, namespacedUsage, clusterUsage, legacyUsage, environmentConfig, compositionRevision}
 
-// Builtin returns the kinds that every catalog has. All are of class Plain.
-func Builtin() []Kind {
+// builtinKinds returns the kinds that every catalog has. All are of class Plain.
+func builtinKinds() []Kind {
 	kinds := make([]Kind, len(builtins))
 	for i, b := range builtins {
 		kinds[i] = b.kind

@@ -39,7 +39,7 @@ func newEntry(kind Kind) entry {
 }
 
 // builtinEntries are shared, so that a new catalog does not compile them again.
-var builtinEntries = sync.OnceValue(func() []entry { return newEntries(Builtin()) })
+var builtinEntries = sync.OnceValue(func() []entry { return newEntries(builtinKinds()) })
 
 func newEntries(kinds []Kind) []entry {
 	entries := make([]entry, len(kinds))

@@ -16,7 +16,7 @@ func TestEarlierKindWinsAClash(t *testing.T) {
 	first, sameKind, samePlural := server("a.test", false), server("a.test", true), server("a.test", true)
 	sameKind.Plural, samePlural.Kind = "others", "Other"
 	catalog := schemas.NewCatalog(first, sameKind, samePlural)
-	if added := catalog.Kinds()[len(schemas.Builtin()):]; len(added) != 1 || added[0].Namespaced {
+	if added := catalog.Kinds()[len(schemas.NewCatalog().Kinds()):]; len(added) != 1 || added[0].Namespaced {
 		t.Errorf("kinds added = %+v, want only the first", added)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/kedge/kedge/drift"
-	"github.com/kedge/kedge/executors/lifecycle"
 	"github.com/kedge/kedge/internal/client"
+	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/internal/object"
 )
 

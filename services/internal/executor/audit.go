@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/kedge/kedge/drift"
-	"github.com/kedge/kedge/executors/lifecycle"
+	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/services/internal/platform"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kedge/kedge/executors/lifecycle"
+	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"

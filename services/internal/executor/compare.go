@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/kedge/kedge/executors/lifecycle"
+	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/services/internal/connection"
 	"github.com/kedge/kedge/services/internal/control"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/events"
-	"github.com/kedge/kedge/executors/lifecycle"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/internal/mask"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"

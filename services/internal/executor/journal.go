@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/kedge/kedge/drift"
-	"github.com/kedge/kedge/executors/lifecycle"
 	"github.com/kedge/kedge/internal/insight"
+	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/telemetry"
 	"github.com/kedge/kedge/services/internal/control"

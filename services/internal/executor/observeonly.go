@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/drift"
-	"github.com/kedge/kedge/executors/lifecycle"
 	"github.com/kedge/kedge/internal/insight"
+	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/policy"

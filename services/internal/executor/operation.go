@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"github.com/kedge/kedge/executors"
-	"github.com/kedge/kedge/executors/lifecycle"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/services/internal/managed"
 )
 

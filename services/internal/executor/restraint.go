@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/drift"
-	"github.com/kedge/kedge/executors/lifecycle"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/control"

@@ -14,7 +14,7 @@ import (
 
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
-	"github.com/kedge/kedge/executors/lifecycle"
+	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/telemetry"
 	"github.com/kedge/kedge/services/internal/control"

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/kedge/kedge/executors"
-	"github.com/kedge/kedge/executors/lifecycle"
+	"github.com/kedge/kedge/internal/lifecycle"
 )
 
 // lookByOwner finds the resource of an object that has no id, for kinds where the cloud picks it.

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/kedge/kedge/executors/lifecycle"
+	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/managed"

@@ -3,7 +3,7 @@ package managed
 import (
 	"testing"
 
-	"github.com/kedge/kedge/executors/lifecycle"
+	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/internal/store"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
-	"github.com/kedge/kedge/executors/lifecycle"
 	"github.com/kedge/kedge/internal/insight"
+	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
