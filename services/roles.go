@@ -73,6 +73,7 @@ func (s *Server) startRoles() error {
 	if err := s.serveConsole(front); err != nil {
 		return err
 	}
+	s.routes = front.Routes()
 	return s.serveAPI(s.monitor.Before(front.Handler()))
 }
 

@@ -46,8 +46,9 @@ type Server struct {
 	index     *store.Index
 	functions *functions.Pool
 	monitor   *monitor.Monitor
-	// archive is nil where intake does not run.
+	// archive and routes are nil where intake does not run.
 	archive   *traces.Archive
+	routes    []string
 	replica   string
 	onCluster bool
 	// syncAlways and door are nil for an external NATS server.

@@ -16,7 +16,7 @@ import (
 func readEnvironment(cmd *cobra.Command) error {
 	var faults []error
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		variable := "KEDGE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		variable := variableOf(flag)
 		value := os.Getenv(variable)
 		if flag.Changed || value == "" {
 			return
@@ -26,6 +26,10 @@ func readEnvironment(cmd *cobra.Command) error {
 		}
 	})
 	return errors.Join(faults...)
+}
+
+func variableOf(flag *pflag.Flag) string {
+	return "KEDGE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 }
 
 func addLocationFlags(root *cobra.Command) {

@@ -51,6 +51,9 @@ func (s *Service) Handler() http.Handler { return s.api }
 // Handle adds a route to the API, behind its credential.
 func (s *Service) Handle(pattern string, handler http.Handler) { s.api.Handle(pattern, handler) }
 
+// Routes returns the pattern of every route of the API.
+func (s *Service) Routes() []string { return s.api.Routes() }
+
 // Route is Handle for a handler whose error the API words.
 func (s *Service) Route(pattern string, handle func(http.ResponseWriter, *http.Request) error) {
 	s.api.Route(pattern, handle)

@@ -33,6 +33,7 @@ type Server struct {
 	release   string
 	mux       *http.ServeMux
 	signed    *http.ServeMux
+	routes    []string
 	history   *history
 	inspector *inspect.Inspector
 
@@ -109,12 +110,17 @@ func (s *Server) Route(pattern string, handle func(http.ResponseWriter, *http.Re
 // Handle adds a route, behind the same credential, rules and limits as the rest.
 func (s *Server) Handle(pattern string, handler http.Handler) {
 	s.mux.Handle(pattern, s.guarded(pattern, handler))
+	s.routes = append(s.routes, pattern)
 }
 
 // HandleSigned adds a route whose handler checks a signature of its own, in place of a bearer token.
 func (s *Server) HandleSigned(pattern string, handler http.Handler) {
 	s.signed.Handle(pattern, handler)
+	s.routes = append(s.routes, pattern)
 }
+
+// Routes returns the pattern of every route.
+func (s *Server) Routes() []string { return s.routes }
 
 // EndWatches ends every watch, open or yet to come, so that the listener can drain.
 func (s *Server) EndWatches() { s.endWatches() }
