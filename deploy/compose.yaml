@@ -29,7 +29,7 @@ x-role: &role
   tmpfs: [/tmp]
   # A volume with no name is each replica's own.
   volumes: [/var/lib/kedge]
-  depends_on: [nats-1, nats-2, nats-3]
+  depends_on: {nats-1: &healthy {condition: service_healthy}, nats-2: *healthy, nats-3: *healthy}
   environment:
     KEDGE_KEY: ${KEDGE_KEY:?make one with openssl rand -base64 32}
     KEDGE_INSTALLATION_ID: ${KEDGE_INSTALLATION_ID:?choose one, such as production}

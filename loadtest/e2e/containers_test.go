@@ -166,7 +166,8 @@ func (m *machine) seeAClaimThrough(u *user) {
 	expectText(t, u.run("doctor"), "on the disks of at least three servers")
 	for address, local := range m.addresses {
 		if strings.HasSuffix(address, ":8222") {
-			answer := must(http.Get("http://" + local + "/varz"))
+			answer, err := http.Get("http://" + local + "/varz")
+			must(0, err)
 			expectText(t, string(must(io.ReadAll(answer.Body))), `"sync_always": true`)
 			answer.Body.Close()
 		}
