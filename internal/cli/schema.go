@@ -76,7 +76,7 @@ func kindsServedBeyond(cmd *cobra.Command, known *schemas.Catalog) (served []sch
 		if known.Kind(resource.GroupKind()) != nil {
 			continue
 		}
-		kind, err := server.Client.Kind(cmd.Context(), resource.GroupVersionKind)
+		kind, err := server.Kind(cmd.Context(), resource.GroupVersionKind)
 		if apierrors.IsNotFound(err) {
 			continue // served but never stored, as an Event is
 		} else if err != nil {

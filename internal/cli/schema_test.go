@@ -79,7 +79,7 @@ func TestTheEditorSchemaTakesTheExamplesAndMarksMistakes(t *testing.T) {
 		gauge + "{level: 1, port: http, note: null, extra: {a: b}}": "",
 		gauge + "{level: 0}":             "exclusiveMinimum",
 		gauge + "{level: 1, port: true}": "/spec/port",
-		gauge + "{level: 1, levle: 2}":   "levle",
+		gauge + "{level: 1, depth: 2}":   "depth",
 		gauge + "{}":                     "level",
 		vpc + "{forProvider: {region: us-east-1, cidrBlok: x}}":  "cidrBlok",
 		"apiVersion: v1\nkind: Secret\nstringData: [a]":          "/stringData",
