@@ -16,6 +16,7 @@ import (
 )
 
 func TestTheWaysIntoTheBridgeOnMoto(t *testing.T) {
+	t.Parallel()
 	const (
 		key    = `{apiVersion: kms.aws.m.upbound.io/v1beta1, kind: Key, metadata: {namespace: shop, name: data}, spec: {forProvider: {region: us-east-1, description: Data}}}`
 		subnet = `{apiVersion: ec2.aws.upbound.io/v1beta1, kind: Subnet, metadata: {name: a, annotations: {NOTE}}, spec: {forProvider: {region: us-east-1, vpcIdRef: {name: main}, cidrBlock: 10.0.1.0/24, MORE}}}`

@@ -82,6 +82,7 @@ func (u *user) read(name string) (differing []string) {
 }
 
 func TestBridgedKindsLiveTheirWholeLifeOnMoto(t *testing.T) {
+	t.Parallel()
 	const example = "../../examples/terraform/aws.yaml"
 	moto := startCountedMoto(t)
 	s := startServer(t, withBridge(t))

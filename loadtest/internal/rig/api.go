@@ -38,14 +38,15 @@ func (p *Process) Apply(ctx context.Context, manifests string) error {
 
 // Get decodes the API's answer for a path.
 func (p *Process) Get(ctx context.Context, path string, into any) error {
-	body, err := p.read(ctx, path)
+	body, err := p.read(ctx, path, "")
 	if err != nil {
 		return err
 	}
 	return json.Unmarshal(body, into)
 }
 
-func (p *Process) read(ctx context.Context, path string) ([]byte, error) {
+// read uses the administrator's token, unless it is given another.
+func (p *Process) read(ctx context.Context, path, token string) ([]byte, error) {
 	config, err := clientcmd.BuildConfigFromFlags("", filepath.Join(p.Dir, services.KubeconfigFile))
 	if err != nil {
 		return nil, err
@@ -57,6 +58,9 @@ func (p *Process) read(ctx context.Context, path string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, config.Host+path, nil)
 	if err != nil {
 		return nil, err
+	}
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	response, err := client.Do(request)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 )
@@ -24,7 +25,11 @@ func (p *Process) Footprint(ctx context.Context) (f Footprint, err error) {
 	if f.Memory, err = p.Memory(); err != nil {
 		return f, err
 	}
-	metrics, err := p.read(ctx, "/metrics")
+	token, err := os.ReadFile(filepath.Join(p.Dir, "metrics-token"))
+	if err != nil {
+		return f, err
+	}
+	metrics, err := p.read(ctx, "/metrics", strings.TrimSpace(string(token)))
 	if err != nil {
 		return f, err
 	}
