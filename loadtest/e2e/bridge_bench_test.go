@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -68,7 +69,7 @@ func BenchmarkBridgeBesideTofuPlan(b *testing.B) {
 	for _, kind := range benchedKinds {
 		swept[kind.service] = moto.callsTo(kind.service)
 	}
-	p.args = append(flags, "2m")
+	p.args = slices.Concat(flags, []string{"2m"})
 	p.start()
 	peak = watchMemory(p.child.Process.Pid)
 	b.ReportMetric(float64(callsOfOneSweep(p, moto, swept)), "kedge-calls")

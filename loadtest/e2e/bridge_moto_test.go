@@ -108,7 +108,10 @@ func (m *countedMoto) ask(service, target, body string) string {
 	} else if path == "" {
 		request.Header.Set("X-Amz-Target", target)
 	}
-	reply := must(http.DefaultClient.Do(request))
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		m.t.Fatal(err)
+	}
 	defer reply.Body.Close()
 	answer := string(must(io.ReadAll(reply.Body)))
 	if reply.StatusCode >= http.StatusMultipleChoices {

@@ -31,7 +31,7 @@ type composeProject struct {
 
 func composeConfig(environment ...string) ([]byte, error) {
 	command := exec.Command("docker-compose", "--file", "../../deploy/compose.yaml", "--env-file", os.DevNull, "config", "--no-env-resolution", "--format", "json")
-	command.Env = append([]string{"HOME=" + os.DevNull}, environment...)
+	command.Env = slices.Concat([]string{"HOME=" + os.DevNull}, environment)
 	output, err := command.Output()
 	if failure, exited := err.(*exec.ExitError); exited { //nolint:errorlint // Output does not wrap it
 		output = failure.Stderr

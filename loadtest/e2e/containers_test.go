@@ -169,6 +169,7 @@ func (m *machine) seeAClaimThrough(u *user) {
 			answer, err := http.Get("http://" + local + "/varz")
 			must(0, err)
 			expectText(t, string(must(io.ReadAll(answer.Body))), `"sync_always": true`)
+			must(0, answer.Body.Close())
 			answer.Body.Close()
 		}
 	}

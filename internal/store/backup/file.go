@@ -111,7 +111,18 @@ func (f *File) load(path string) (err error) {
 	if f.db, err = bbolt.Open(path, 0, &bbolt.Options{ReadOnly: true, Timeout: time.Second}); err != nil {
 		return ErrDamaged
 	}
-	err = f.db.View(func(tx *bbolt.Tx) error { return json.Unmarshal(tx.Bucket(summaryBucket).Get(summaryKey), &f.Summary) })
+	raw, err := os.Open(path) //nolint:gosec // the operator names it
+	if err != nil {
+		return err
+	}
+	defer func() { _ = raw.Close() }()
+	err = f.db.View(func(tx *bbolt.Tx) error {
+		pages := tree{io.NewSectionReader(raw, 0, tx.Size()), int64(f.db.Info().PageSize), map[uint64]bool{}}
+		if !pages.holds(uint64(tx.Cursor().Bucket().Root())) {
+			return ErrDamaged
+		}
+		return json.Unmarshal(tx.Bucket(summaryBucket).Get(summaryKey), &f.Summary)
+	})
 	switch {
 	case f.Format > format:
 		return fmt.Errorf("is in format %d and this release reads format %d; use a newer kedge", f.Format, format)

@@ -18,11 +18,11 @@ const (
 )
 
 // serveWithFeed restarts kedge on the estate, and returns once it repairs from events.
-func (b *bench) serveWithFeed(ctx context.Context, held limits, flags ...string) error {
+func (b *bench) serveWithFeed(ctx context.Context, held limits) error {
 	if err := b.ensureEstate(ctx); err != nil {
 		return err
 	}
-	if err := b.serve(ctx, held, flags...); err != nil {
+	if err := b.serve(ctx, held); err != nil {
 		return err
 	}
 	return b.warmUp(ctx)
