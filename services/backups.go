@@ -38,11 +38,9 @@ func (b Backups) validate() error {
 	return nil
 }
 
-// newBackups adds the API's route, and returns the schedule if there is one.
+// newBackups adds the API's route, and returns the schedule.
 func (s *Server) newBackups(role *platform.Role, front *intake.Service) service {
 	taker, schedule := backups.NewTaker(role, s.config.DataDir, s.config.Version), s.config.Backups
-	if front.Route("POST "+insight.BackupPath, taker.Serve); schedule.Place == nil {
-		return together{}
-	}
+	front.Route("POST "+insight.BackupPath, taker.Serve)
 	return backups.Schedule{Taker: taker, Place: schedule.Place, Interval: schedule.Interval, Keep: schedule.Keep}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // noValue is the one choice of a field that kedge refuses, whose description says why.
-const noValue = `"\u0000"`
+const noValue = `"\u0000\u0000"`
 
 // Field describes a kind, or one of its fields.
 type Field struct {

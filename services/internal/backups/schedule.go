@@ -37,10 +37,13 @@ type Schedule struct {
 	Keep     int
 }
 
-// Run works until ctx ends.
+// Run works until ctx ends, unless there is no Place.
 func (s Schedule) Run(ctx context.Context) error {
 	failing := prometheus.NewGauge(prometheus.GaugeOpts{Name: "kedge_backup_failing", Help: "Whether the latest scheduled backup that this replica tried failed."})
 	s.role.Meters.Registry.MustRegister(failing)
+	if s.Place == nil {
+		return nil
+	}
 	var due time.Time
 	for ticks := time.Tick(time.Second); ; {
 		select {
