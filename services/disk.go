@@ -25,7 +25,7 @@ const (
 )
 
 // guardedSubjects are all that lead to the disk. With the leases and budgets among them, cloud calls stop too.
-var guardedSubjects = []string{"$KV.>", events.AllClaims, events.AllOutcomes}
+var guardedSubjects = []string{"$KV.>", events.AllClaims, events.AllOutcomes, "kedge.audit.>"}
 
 var errMustRestart = errors.New("the disk has room again, but NATS ran out of it and cannot go on; start kedge again")
 
