@@ -22,10 +22,12 @@ const (
 	diskReserve    = 64 << 20
 	diskCheckEvery = 100 * time.Millisecond
 	refusedPrefix  = "kedge.refused."
+	// The audit log goes on into the reserve, so that Secrets can still be read, and stops only at auditReserve.
+	auditSubjects, auditReserve = "kedge.audit.>", 8 << 20
 )
 
 // guardedSubjects are all that lead to the disk. With the leases and budgets among them, cloud calls stop too.
-var guardedSubjects = []string{"$KV.>", events.AllClaims, events.AllOutcomes, "kedge.audit.>"}
+var guardedSubjects = []string{"$KV.>", events.AllClaims, events.AllOutcomes}
 
 var errMustRestart = errors.New("the disk has room again, but NATS ran out of it and cannot go on; start kedge again")
 
@@ -59,7 +61,7 @@ func (g *diskGuard) run(ctx context.Context, account *server.Account, conn *nats
 	}
 	ticker := time.NewTicker(diskCheckEvery)
 	defer ticker.Stop()
-	for refusing := false; ; {
+	for refusing, refusingAudit := false, false; ; {
 		switch shortage := g.shortage(); {
 		case shortage == nil && g.overrun.Load():
 			return errMustRestart
@@ -79,6 +81,13 @@ func (g *diskGuard) run(ctx context.Context, account *server.Account, conn *nats
 			}
 			g.log.Info("the disk has room again; taking writes")
 			refusing = false
+		}
+		if free, err := g.free(g.dir); refusingAudit != (err == nil && refusing && free < auditReserve) {
+			if refusingAudit = !refusingAudit; !refusingAudit {
+				account.RemoveMapping(auditSubjects)
+			} else if err := account.AddMapping(auditSubjects, refusedPrefix+auditSubjects); err != nil {
+				return err
+			}
 		}
 		select {
 		case <-ticker.C:

@@ -96,3 +96,17 @@ func TestAStartOnAFullDiskSaysSo(t *testing.T) {
 		t.Errorf("got %v, want the cause", err)
 	}
 }
+
+func TestAFullDiskIsNamedEvenWhereTheAuditLogIsWrittenFirst(t *testing.T) {
+	var free atomic.Uint64
+	free.Store(diskReserve)
+	config := diskOf(t, new(atomic.Bool))
+	config.freeSpace = func(string) (uint64, error) { return free.Load(), nil }
+	defer platformtest.Must(Start(t.Context(), config))(t).Stop() //nolint:errcheck // the test has ended
+	send := callerOf(t, config)
+	send(http.MethodPost, secrets, secret("before"))
+	free.Store(0)
+	platformtest.Eventually(t, "the cause", func() bool { return strings.Contains(send(http.MethodGet, secrets+"/before", ""), cause) })
+	free.Store(diskReserve)
+	platformtest.Eventually(t, "a read", func() bool { return strings.HasPrefix(send(http.MethodGet, secrets+"/before", ""), "200") })
+}
