@@ -3,13 +3,11 @@ package aws
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 	"time"
-
-	tagging "github.com/aws/aws-sdk-go-v2/service/resourcegroupstaggingapi"
-	taggingtypes "github.com/aws/aws-sdk-go-v2/service/resourcegroupstaggingapi/types"
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/upbound"
@@ -91,7 +89,7 @@ func (c *connection) containerCredentials(ctx context.Context) (any, error) {
 	return reply, err
 }
 
-func (c *connection) tagged(ctx context.Context, region, service, owner string) (arns []string, err error) {
+func (c *connection) tagged(ctx context.Context, region, service, owner string) ([]string, error) {
 	if region == "" && c.partition == "aws" {
 		region = "us-east-1"
 	}
@@ -102,19 +100,7 @@ func (c *connection) tagged(ctx context.Context, region, service, owner string) 
 			return nil, nil // the two would describe different clouds
 		}
 	}
-	pages := tagging.NewGetResourcesPaginator(client.tagging, &tagging.GetResourcesInput{
-		TagFilters: []taggingtypes.TagFilter{{Key: new(executors.OwnerTag), Values: []string{owner}}},
-	})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, found := range page.ResourceTagMappingList {
-			if slices.ContainsFunc(found.Tags, func(tag taggingtypes.Tag) bool { return value(tag.Value) == owner }) {
-				arns = append(arns, value(found.ResourceARN))
-			}
-		}
-	}
-	return arns, nil
+	owners, err := client.ownersByARN(ctx, owner)
+	maps.DeleteFunc(owners, func(_, found string) bool { return found != owner })
+	return slices.Sorted(maps.Keys(owners)), err
 }
