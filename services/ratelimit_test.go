@@ -3,7 +3,7 @@ package services
 import (
 	"testing"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 func TestParseRateLimit(t *testing.T) {

@@ -18,7 +18,7 @@ const module = "github.com/kedge/kedge/"
 // below. Each package under internal is named, so that a new one has to be given a place.
 var rooms = [][]string{
 	{"cmd/kedge", "internal/cli", "internal/demo", "examples/publishers"},
-	{"loadtest"},
+	{"loadtest", "internal/sandbox"},
 	{"services"},
 	{"internal/lineage"},
 	{"internal/client"},
@@ -26,8 +26,8 @@ var rooms = [][]string{
 	{"internal/lifecycle"},
 	{"executors"},
 	{"internal/contract", "internal/editor", "internal/migrate"},
-	{"drift"},
-	{"composer", "internal/functions", "internal/guardrail"},
+	{"internal/drift"},
+	{"internal/composer", "internal/functions", "internal/guardrail"},
 	{"events", "internal/store", "internal/lease"},
 	{"schemas"},
 	{"internal/kubeconfig", "internal/repository", "internal/tfmodule"},
@@ -41,11 +41,11 @@ var rooms = [][]string{
 
 // sdks lists the only folders that may import each cloud's libraries.
 var sdks = map[string][]string{
-	"github.com/aws":        {"executors/aws", "loadtest/sandbox"},
-	"github.com/Azure":      {"executors/azure", "loadtest/internal/sandbox/azure"},
+	"github.com/aws":        {"executors/aws", "internal/sandbox"},
+	"github.com/Azure":      {"executors/azure", "internal/sandbox/azure"},
 	"helm.sh":               {"executors/kubernetes"},
-	"cloud.google.com":      {"executors/gcp", "loadtest/internal/sandbox/gcp"},
-	"google.golang.org/api": {"executors/gcp", "loadtest/internal/sandbox/gcp"},
+	"cloud.google.com":      {"executors/gcp", "internal/sandbox/gcp"},
+	"google.golang.org/api": {"executors/gcp", "internal/sandbox/gcp"},
 }
 
 func within(name string, folders ...string) bool {

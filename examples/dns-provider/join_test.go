@@ -15,7 +15,6 @@ import (
 
 	"github.com/miekg/dns"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/services"
 )
 
@@ -61,18 +60,22 @@ func TestItJoinsAKedgeThatKnowsNothingOfIt(t *testing.T) {
 		t.Fatalf("the server answers %v", got)
 	}
 
-	var record drift.Record
+	type driftRecord struct {
+		Status, FoundBy, TraceID string
+		Fields                   []struct{ Actual []string }
+	}
+	var record driftRecord
 	t.Run("a sweep finds drift, which is repaired and recorded", func(t *testing.T) {
 		must(0, knot.update(t.Context(), func(m *dns.Msg) { m.Insert([]dns.RR{must(dns.NewRR("www.example.org. 300 A 203.0.113.66"))}) }))
 		eventually(t, "a repair", func() error {
-			var records []drift.Record
-			if must(0, json.Unmarshal([]byte(kedge("drift", "-o", "json")), &records)); len(records) != 1 || records[0].Status != drift.Repaired {
+			var records []driftRecord
+			if must(0, json.Unmarshal([]byte(kedge("drift", "-o", "json")), &records)); len(records) != 1 || records[0].Status != "repaired" {
 				return fmt.Errorf("the records are %+v", records)
 			}
 			record = records[0]
 			return nil
 		})
-		if added, _ := record.Fields[0].Items(); record.FoundBy != drift.BySweep || fmt.Sprint(added) != "[203.0.113.66]" || !slices.Equal(addresses(), declared) {
+		if record.FoundBy != "sweep" || !slices.Equal(slices.Sorted(slices.Values(record.Fields[0].Actual)), append(declared, "203.0.113.66")) || !slices.Equal(addresses(), declared) {
 			t.Errorf("the record is %+v, and the server answers %v", record, addresses())
 		}
 	})

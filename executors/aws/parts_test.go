@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // A round every 10 seconds may cost 7 calls, to stay within 45 a minute.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/kedge/kedge/executors"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 func TestAProbeComesBackOnTheFeedAndMutatesNothing(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/executors"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 func TestPlanList(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 func TestWhatDiffersAndWhatOnlySeemsTo(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // resolve returns where a resource is, provided that its spec can be honoured.

@@ -9,8 +9,8 @@ import (
 	"google.golang.org/api/container/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/api/storage/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/schemas"
 )
 

@@ -9,10 +9,10 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/terraform/internal/mapping"
 	"github.com/kedge/kedge/executors/terraform/internal/plugin"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/schemas"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/terraform/internal/mapping"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // placeholders are the ids of resources that have none.

@@ -14,9 +14,9 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/client"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/preview"
 )

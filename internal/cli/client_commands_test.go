@@ -15,9 +15,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/cli"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/drift"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 func vpcManifest(group, metadata, forProvider string) string {

@@ -14,7 +14,7 @@ import (
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/aws"
 	"github.com/kedge/kedge/internal/cli"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/services"
 )
 

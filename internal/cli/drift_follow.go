@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 const reconnectPause = time.Second

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/client"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 func freshnessCommand() *cobra.Command {

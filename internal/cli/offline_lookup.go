@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kedge/kedge/composer"
+	"github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/object"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kedge/kedge/composer"
+	"github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/functions"
 	"github.com/kedge/kedge/internal/manifest"
 	"github.com/kedge/kedge/internal/object"

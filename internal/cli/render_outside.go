@@ -13,7 +13,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kedge/kedge/composer"
+	"github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/functions"
 	"github.com/kedge/kedge/internal/functions/endpoint"
 	"github.com/kedge/kedge/internal/manifest"

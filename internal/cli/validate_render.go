@@ -13,8 +13,8 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/kedge/kedge/composer"
 	"github.com/kedge/kedge/internal/claim"
+	"github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/fieldpath"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/shape"

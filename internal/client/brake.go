@@ -3,7 +3,7 @@ package client
 import (
 	"context"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // Brake returns the brake on mass deletion and re-creation.

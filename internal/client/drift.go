@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/insight"
 )
 

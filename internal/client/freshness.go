@@ -3,7 +3,7 @@ package client
 import (
 	"context"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // Freshness returns the mark of every scope that is swept.

@@ -9,8 +9,8 @@ import (
 	"github.com/cloudevents/sdk-go/v2/event"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/events"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/telemetry"
 )
 

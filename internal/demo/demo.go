@@ -16,7 +16,7 @@ import (
 
 	"github.com/kedge/kedge/examples"
 	"github.com/kedge/kedge/executors"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 const (

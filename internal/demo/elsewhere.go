@@ -10,7 +10,7 @@ import (
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/manifest"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 const elsewhere = `

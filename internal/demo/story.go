@@ -9,12 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/events"
 	"github.com/kedge/kedge/internal/client"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/manifest"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/services"
 )
 

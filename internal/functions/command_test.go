@@ -14,7 +14,7 @@ import (
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 
-	"github.com/kedge/kedge/composer"
+	"github.com/kedge/kedge/internal/composer"
 )
 
 func TestParseCommands(t *testing.T) {

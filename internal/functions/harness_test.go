@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/kedge/kedge/composer"
+	"github.com/kedge/kedge/internal/composer"
 )
 
 const secret = "hunter2"

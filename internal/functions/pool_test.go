@@ -16,7 +16,7 @@ import (
 	"github.com/crossplane/function-sdk-go/proto/v1beta1"
 	"google.golang.org/grpc"
 
-	"github.com/kedge/kedge/composer"
+	"github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/telemetry"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // flatten gives each value that is not itself a map under its dotted path. A list is one value.

@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // DriftQuery selects drift records. An empty field selects all.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/checkup"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // Status sums up an installation.

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // Drift returns what someone else has changed since the last observation, given the differences

@@ -3,8 +3,8 @@ package lifecycle
 import (
 	"slices"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // explained returns the differences that the kind has itself told drift from edits in.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/mask"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"

@@ -3,7 +3,7 @@ package lifecycle
 import (
 	"slices"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // RepairFirst narrows a step to the fields that have drifted, where it has others too. An edit

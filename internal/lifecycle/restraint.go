@@ -3,7 +3,7 @@ package lifecycle
 import (
 	"time"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // Restraint is all that can keep kedge from undoing someone else's change. The zero value is none.

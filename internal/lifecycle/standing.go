@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // Standing is someone else's change that is still in the cloud. Any other difference from the

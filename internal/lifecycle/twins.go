@@ -1,8 +1,8 @@
 package lifecycle
 
 import (
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // Twins sorts the other resources that bear an object's owner tag. One may be removed only if an

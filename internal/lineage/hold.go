@@ -9,9 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/object"
 )
 

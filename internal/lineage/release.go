@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/client"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/internal/object"
 )

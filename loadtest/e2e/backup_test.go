@@ -13,8 +13,8 @@ import (
 
 	"github.com/kedge/kedge/events"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/internal/store/backup"
-	"github.com/kedge/kedge/loadtest/sandbox"
 	"github.com/kedge/kedge/services"
 )
 

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/azure"
 	"github.com/kedge/kedge/executors/gcp"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/services"
 )
 

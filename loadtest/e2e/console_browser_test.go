@@ -20,8 +20,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/kedge/kedge/drift"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/drift"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 // tab is Chromium on a console. The test fails if a page breaks its content security policy,

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kedge/kedge/drift"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/drift"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 // container is what a deployment file says of one.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 func TestAZoneIsSweptByPagesWithNoCallForEachRecord(t *testing.T) {

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/events"
 	"github.com/kedge/kedge/internal/cli"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 func decoded[T any](u *user, args ...string) (value T) {

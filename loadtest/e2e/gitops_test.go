@@ -23,7 +23,7 @@ import (
 
 	"github.com/kedge/kedge/internal/argo"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/services"
 )
 

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 const revertAll = "{apiVersion: kedge.io/v1alpha1, kind: DriftPolicy, metadata: {name: strict}, spec: {undeclared: Revert}}\n"

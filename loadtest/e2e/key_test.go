@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/services"
 )
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/kubernetes"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/services"
 )

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 // templating is a Composition of the example's composite that runs the steps, a template and auto-ready.

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/kedge/kedge/drift"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/drift"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/services"
 )
 

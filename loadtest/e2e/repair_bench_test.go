@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 // BenchmarkEventToRepair times a change from just before the cloud makes it and queues its event,

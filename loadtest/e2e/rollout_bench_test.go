@@ -8,7 +8,7 @@ import (
 
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 // BenchmarkCompositionEdit times an edit of a Composition from just before `kedge apply` until a

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 const withPassword = `writeConnectionSecretToRef: {namespace: default, name: connection},

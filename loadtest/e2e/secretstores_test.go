@@ -9,7 +9,7 @@ import (
 
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/services"
 )
 

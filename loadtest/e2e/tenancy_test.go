@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 // gullible is a platform that copies whatever a claim says into a resource of the kind that it names.

@@ -21,8 +21,8 @@ import (
 	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/kedge/kedge/events"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/loadtest/sandbox"
 	"github.com/kedge/kedge/services"
 )
 

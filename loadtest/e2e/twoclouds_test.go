@@ -12,7 +12,7 @@ import (
 
 	"github.com/kedge/kedge/internal/checkup"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 // twoClouds has moto play STS for the web identity, and the sandbox play GCP and its metadata server.

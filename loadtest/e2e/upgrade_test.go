@@ -11,12 +11,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/client"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/store/keyring"
-	"github.com/kedge/kedge/loadtest/sandbox"
 	"github.com/kedge/kedge/services"
 )
 

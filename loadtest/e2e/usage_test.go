@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 // groupEnd is one end of a Usage: a SecurityGroup, and the way that it is picked.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/rig"
-	"github.com/kedge/kedge/loadtest/sandbox"
 )
 
 // ambushes are the faults that wait for a cloud call.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/estate"
-	"github.com/kedge/kedge/loadtest/sandbox"
 )
 
 // scene is a sandbox with one unmanaged queue, and one claim that wants a queue and a VPC. The test plays kedge.

@@ -16,9 +16,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/kedge/kedge/events"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/estate"
 	"github.com/kedge/kedge/loadtest/internal/rig"
-	"github.com/kedge/kedge/loadtest/sandbox"
 )
 
 // The disk is filled to its last byte while claims are being made.

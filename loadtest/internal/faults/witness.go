@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/estate"
-	"github.com/kedge/kedge/loadtest/sandbox"
 )
 
 // witness gathers the evidence. It looks at the cloud around every call that can delete, so a

@@ -9,10 +9,10 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/aws"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/estate"
 	"github.com/kedge/kedge/loadtest/internal/report"
 	"github.com/kedge/kedge/loadtest/internal/rig"
-	"github.com/kedge/kedge/loadtest/sandbox"
 	"github.com/kedge/kedge/schemas"
 )
 

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/estate"
 	"github.com/kedge/kedge/loadtest/internal/report"
 	"github.com/kedge/kedge/loadtest/internal/rig"
-	"github.com/kedge/kedge/loadtest/sandbox"
 )
 
 // limits says whether the sandbox and kedge's budget hold calls to AWS's rates.

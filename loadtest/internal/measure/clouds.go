@@ -13,10 +13,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kedge/kedge/events"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/estate"
 	"github.com/kedge/kedge/loadtest/internal/report"
 	"github.com/kedge/kedge/loadtest/internal/rig"
-	"github.com/kedge/kedge/loadtest/sandbox"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/loadtest/internal/rig"
 )
 

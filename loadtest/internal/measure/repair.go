@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/estate"
 	"github.com/kedge/kedge/loadtest/internal/report"
-	"github.com/kedge/kedge/loadtest/sandbox"
 )
 
 const (

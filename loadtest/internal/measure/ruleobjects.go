@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/loadtest/internal/estate"
 	"github.com/kedge/kedge/loadtest/internal/report"
 	"github.com/kedge/kedge/services"

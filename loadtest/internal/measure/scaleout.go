@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/estate"
 	"github.com/kedge/kedge/loadtest/internal/report"
-	"github.com/kedge/kedge/loadtest/sandbox"
 )
 
 func measureScaleOut(ctx context.Context, b *bench) (report.Row, error) {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/report"
-	"github.com/kedge/kedge/loadtest/sandbox"
 )
 
 // measureThrottling takes replicas of every role through creation, a restart and a burst of drift,

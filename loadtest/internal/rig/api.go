@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/services"
 )
 

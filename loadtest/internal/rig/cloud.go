@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 // Credentials is an AWS credentials file that is good for the sandbox alone.

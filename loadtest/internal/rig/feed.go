@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/sandbox"
+	"github.com/kedge/kedge/internal/sandbox"
 )
 
 const feedsPath = "/apis/kedge.io/v1alpha1/auditfeeds"

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/estate"
-	"github.com/kedge/kedge/loadtest/sandbox"
 )
 
 // Repair is a drift that a read of the cloud has shown to be put right.

@@ -3,8 +3,8 @@ package cloud
 import (
 	"strings"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 // Allowance says how much of a cloud's rate limits kedge may use.

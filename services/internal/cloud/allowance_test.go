@@ -3,8 +3,8 @@ package cloud
 import (
 	"testing"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/drift"
 )
 
 func TestTheMostExactOverrideWins(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/services/internal/platformtest"
 )
 

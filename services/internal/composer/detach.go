@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	engine "github.com/kedge/kedge/composer"
+	engine "github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/shape"
 	"github.com/kedge/kedge/internal/store"

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	engine "github.com/kedge/kedge/composer"
+	engine "github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/fieldpath"
 	"github.com/kedge/kedge/internal/object"

@@ -7,7 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	engine "github.com/kedge/kedge/composer"
+	engine "github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/services/internal/connection"
 )

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors/aws"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/client"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/lineage"
 	"github.com/kedge/kedge/internal/mask"

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/checkup"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/mask"
 	"github.com/kedge/kedge/internal/object"

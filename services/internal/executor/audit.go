@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/services/internal/platform"
 )

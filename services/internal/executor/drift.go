@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/events"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/lifecycle"
 	"github.com/kedge/kedge/internal/mask"
 	"github.com/kedge/kedge/internal/object"

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/survey"
 	"github.com/kedge/kedge/services/internal/managed"

@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/platform"
 )

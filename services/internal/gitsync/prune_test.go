@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/argo"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/platformtest"

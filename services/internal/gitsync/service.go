@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/argo"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/intake/gate"

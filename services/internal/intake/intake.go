@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/kedge/kedge/composer"
 	"github.com/kedge/kedge/internal/checkup"
+	"github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/preview"
 	"github.com/kedge/kedge/internal/survey"
 	"github.com/kedge/kedge/services/internal/intake/announcer"

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/events"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/control"

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/events"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/telemetry"
 	"github.com/kedge/kedge/internal/terminal"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kedge/kedge/composer"
+	"github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/functions/endpoint"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"

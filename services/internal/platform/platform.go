@@ -11,8 +11,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/events"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/lease"
 	"github.com/kedge/kedge/internal/seal"

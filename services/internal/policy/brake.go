@@ -3,8 +3,8 @@ package policy
 import (
 	"context"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 )

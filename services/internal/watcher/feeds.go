@@ -8,8 +8,8 @@ import (
 
 	"k8s.io/utils/lru"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/admission"

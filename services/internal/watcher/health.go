@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/lease"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"

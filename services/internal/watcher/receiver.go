@@ -12,8 +12,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"k8s.io/utils/lru"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
 	"github.com/kedge/kedge/services/internal/cloud"

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kedge/kedge/drift"
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/services/internal/cloud"
 	"github.com/kedge/kedge/services/internal/managed"
 	"github.com/kedge/kedge/services/internal/platform"

@@ -15,8 +15,8 @@ import (
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/manifest"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/suite"
-	"github.com/kedge/kedge/loadtest/sandbox"
 	"github.com/kedge/kedge/services"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/suite"
-	"github.com/kedge/kedge/loadtest/sandbox"
 	"github.com/kedge/kedge/services"
 )
 

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/executors/aws"
+	"github.com/kedge/kedge/internal/sandbox"
 	"github.com/kedge/kedge/loadtest/internal/suite"
-	"github.com/kedge/kedge/loadtest/sandbox"
 )
 
 const (

@@ -22,8 +22,8 @@ import (
 	resourcesfake "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3/fake"
 	storagefake "github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/storage/armstorage/v2/fake"
 
-	sandbox "github.com/kedge/kedge/loadtest/internal/sandbox/azure"
-	"github.com/kedge/kedge/loadtest/internal/sandbox/meter"
+	sandbox "github.com/kedge/kedge/internal/sandbox/azure"
+	"github.com/kedge/kedge/internal/sandbox/meter"
 	"github.com/kedge/kedge/loadtest/internal/suite"
 )
 

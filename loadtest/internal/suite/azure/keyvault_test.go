@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/internal/sandbox/meter"
+	"github.com/kedge/kedge/internal/sandbox/meter"
 	"github.com/kedge/kedge/loadtest/internal/suite"
 
-	sandbox "github.com/kedge/kedge/loadtest/internal/sandbox/azure"
+	sandbox "github.com/kedge/kedge/internal/sandbox/azure"
 )
 
 type secretVersion struct {

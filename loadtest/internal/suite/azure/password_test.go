@@ -10,10 +10,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/kedge/kedge/loadtest/internal/sandbox/meter"
+	"github.com/kedge/kedge/internal/sandbox/meter"
 	"github.com/kedge/kedge/loadtest/internal/suite"
 
-	sandbox "github.com/kedge/kedge/loadtest/internal/sandbox/azure"
+	sandbox "github.com/kedge/kedge/internal/sandbox/azure"
 )
 
 func TestAPasswordThatIsMissingAndThenRotated(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/internal/object"
-	sandbox "github.com/kedge/kedge/loadtest/internal/sandbox/azure"
-	"github.com/kedge/kedge/loadtest/internal/sandbox/meter"
+	sandbox "github.com/kedge/kedge/internal/sandbox/azure"
+	"github.com/kedge/kedge/internal/sandbox/meter"
 	"github.com/kedge/kedge/loadtest/internal/suite"
 	"github.com/kedge/kedge/services"
 )

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/internal/sandbox/meter"
+	"github.com/kedge/kedge/internal/sandbox/meter"
 	"github.com/kedge/kedge/services"
 )
 

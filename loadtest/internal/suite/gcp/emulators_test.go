@@ -21,8 +21,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/kedge/kedge/executors"
-	sandbox "github.com/kedge/kedge/loadtest/internal/sandbox/gcp"
-	"github.com/kedge/kedge/loadtest/internal/sandbox/meter"
+	sandbox "github.com/kedge/kedge/internal/sandbox/gcp"
+	"github.com/kedge/kedge/internal/sandbox/meter"
 	"github.com/kedge/kedge/loadtest/internal/suite"
 )
 

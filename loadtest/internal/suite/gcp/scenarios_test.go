@@ -11,8 +11,8 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/object"
-	sandbox "github.com/kedge/kedge/loadtest/internal/sandbox/gcp"
-	"github.com/kedge/kedge/loadtest/internal/sandbox/meter"
+	sandbox "github.com/kedge/kedge/internal/sandbox/gcp"
+	"github.com/kedge/kedge/internal/sandbox/meter"
 	"github.com/kedge/kedge/loadtest/internal/suite"
 	"github.com/kedge/kedge/services"
 )

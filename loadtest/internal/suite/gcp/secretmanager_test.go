@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/loadtest/internal/sandbox/meter"
+	"github.com/kedge/kedge/internal/sandbox/meter"
 	"github.com/kedge/kedge/loadtest/internal/suite"
 )
 

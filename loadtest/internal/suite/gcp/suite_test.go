@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/executors/gcp"
-	sandbox "github.com/kedge/kedge/loadtest/internal/sandbox/gcp"
-	"github.com/kedge/kedge/loadtest/internal/sandbox/meter"
+	sandbox "github.com/kedge/kedge/internal/sandbox/gcp"
+	"github.com/kedge/kedge/internal/sandbox/meter"
 	"github.com/kedge/kedge/loadtest/internal/suite"
 )
 

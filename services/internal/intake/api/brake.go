@@ -3,7 +3,7 @@ package api
 import (
 	"net/http"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/services/internal/policy"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/kedge/kedge/composer"
+	"github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/manifest"
 	"github.com/kedge/kedge/internal/preview"
 	"github.com/kedge/kedge/services/internal/platform"

@@ -3,7 +3,7 @@ package gate
 import (
 	"context"
 
-	"github.com/kedge/kedge/composer"
+	"github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"

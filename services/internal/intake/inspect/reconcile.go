@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kedge/kedge/drift"
+	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
