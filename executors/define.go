@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
@@ -202,47 +200,4 @@ func toFields[T any](typed T) Fields {
 		panic(fmt.Sprintf("%T is not plain data: %v", typed, err))
 	}
 	return fields
-}
-
-// NamespacedTwin returns the kind as Upbound's ".m." group serves it: namespaced, in the given
-// versions, using a ClusterProviderConfig by default and referring to other namespaced kinds.
-func NamespacedTwin(kind Kind, versions ...string) Kind {
-	twin := kind
-	twin.Schema.Group, twin.Schema.Versions, twin.Schema.Namespaced = namespacedGroup(kind.Schema.Group), versions, true
-	twin.Schema.Config.Group, twin.Schema.Config.Kind = namespacedGroup(kind.Schema.Config.Group), "ClusterProviderConfig"
-	twin.Schema.Fields = namespacedFields(kind.Schema.Fields)
-	return twin
-}
-
-func namespacedGroup(group string) string {
-	return strings.TrimSuffix(group, ".upbound.io") + ".m.upbound.io"
-}
-
-func namespacedFields(fields []schemas.Field) []schemas.Field {
-	twins := slices.Clone(fields)
-	for i := range twins {
-		field := &twins[i]
-		if field.Fields = namespacedFields(field.Fields); field.ListIn != nil {
-			// No version of the twin has this name, so a list of one is taken and stored as an object.
-			field.ListIn = []string{"cluster-scoped"}
-		}
-		if field.Reference != nil {
-			reference := *field.Reference
-			reference.Target.Group = namespacedGroup(reference.Target.Group)
-			field.Reference = &reference
-		}
-	}
-	return twins
-}
-
-// Plural returns the plural of a kind's name, as Kubernetes' API spells it.
-func Plural(kind string) string {
-	name := strings.ToLower(kind)
-	switch {
-	case strings.HasSuffix(name, "s"):
-		return name + "es"
-	case strings.HasSuffix(name, "y") && !strings.HasSuffix(name, "ay") && !strings.HasSuffix(name, "ey"):
-		return strings.TrimSuffix(name, "y") + "ies"
-	}
-	return name + "s"
 }

@@ -108,20 +108,6 @@ type Session struct {
 	Probe func(ctx context.Context, region string) error
 }
 
-// ClientFor returns the client for a kind's resources in an account and region, or nil if the
-// session does not lead there.
-func (s *Session) ClientFor(kind *Kind, account, region string) any {
-	switch {
-	case kind.Schema.Bridged && (account == s.Account || kind.AccountField != ""):
-		return s.Bridged(account, region)
-	case account == s.Account:
-		return s.Client(region)
-	case kind.AccountField != "":
-		return s.ClientIn(account, region)
-	}
-	return nil
-}
-
 // Transport budgets, breaks, counts and traces one attempt at a request, which send makes. It
 // may return an error without calling send. The error that send returns is an *Error, or nil.
 type Transport func(ctx context.Context, request Request, send func(context.Context) (requestID string, err error)) error

@@ -1,5 +1,4 @@
-// Package schemas describes the kinds of object that kedge stores, and decides whether an
-// object is valid for its kind. Nothing here does I/O.
+// Package schemas describes the kinds of object that kedge stores, and their fields, as plain data.
 package schemas
 
 import (
@@ -104,4 +103,15 @@ func (k *Kind) GroupKind() schema.GroupKind {
 // Storage returns the group, version and kind that objects are stored as.
 func (k *Kind) Storage() schema.GroupVersionKind {
 	return k.GroupKind().WithVersion(k.Versions[0])
+}
+
+// Column is one column of the table that lists a kind's objects.
+type Column struct {
+	Name string
+	// Type is the OpenAPI type of the cells.
+	Type string
+	// JSONPath finds the cell in an object, written as a CustomResourceDefinition would write it.
+	JSONPath string
+	// Wide columns are shown only on request.
+	Wide bool
 }

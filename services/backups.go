@@ -12,12 +12,6 @@ import (
 	"github.com/kedge/kedge/services/internal/platform"
 )
 
-// The values of a Backups' fields that are left empty.
-const (
-	DefaultBackupInterval = time.Hour
-	DefaultBackupsKept    = 48
-)
-
 // Backups is a schedule, which one replica of intake follows.
 type Backups struct {
 	// Place is nil for no backups.

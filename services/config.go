@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/defaults"
 	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/shape"
 	"github.com/kedge/kedge/services/internal/cloud"
@@ -33,24 +34,6 @@ const (
 // AllRoles returns every role.
 func AllRoles() []Role { return []Role{Intake, Composer, Executor, Watcher} }
 
-// The values of a Config's fields that are left empty.
-const (
-	DefaultListen     = "127.0.0.1:7443"
-	DefaultNATSListen = "127.0.0.1:4222"
-	// DefaultConsoleListen gives way to any free loopback port if it is taken. It leaves the ports
-	// after DefaultListen to the further servers of one machine.
-	DefaultConsoleListen = "127.0.0.1:7480"
-	DefaultSweepInterval = time.Minute
-	// DefaultHealthySweepInterval leaves a sweep a minute to finish before anything is 15 minutes stale.
-	DefaultHealthySweepInterval = 14 * time.Minute
-	DefaultFeedPatience         = 2 * time.Minute
-	DefaultBudgetShare          = 0.5
-	DefaultBrakeThreshold       = 50
-	DefaultBrakeWindow          = 10 * time.Minute
-	DefaultWorkers              = 256
-	DefaultCallerRate           = 500
-)
-
 const (
 	minSweepInterval = 100 * time.Millisecond
 	// maxBrakeThreshold keeps the brake's tally inside one stored value.
@@ -59,7 +42,7 @@ const (
 	maxCallerRate     = 1000000
 )
 
-// Config says what one process runs.
+// Config says what one process runs. A field that is left empty has the default of its flag in `kedge serve`.
 type Config struct {
 	// DataDir holds the embedded NATS server's data, and the files that clients connect with.
 	DataDir string
@@ -141,14 +124,14 @@ func (c Config) withDefaults() Config {
 	if len(c.Roles) == 0 {
 		c.Roles = AllRoles()
 	}
-	c.Listen, c.NATSListen = cmp.Or(c.Listen, DefaultListen), cmp.Or(c.NATSListen, DefaultNATSListen)
-	c.ConsoleListen = cmp.Or(c.ConsoleListen, DefaultConsoleListen)
-	c.SweepInterval, c.BudgetShare = cmp.Or(c.SweepInterval, DefaultSweepInterval), cmp.Or(c.BudgetShare, DefaultBudgetShare)
-	c.HealthySweepInterval = max(cmp.Or(c.HealthySweepInterval, DefaultHealthySweepInterval), c.SweepInterval)
-	c.FeedPatience, c.Workers = cmp.Or(c.FeedPatience, DefaultFeedPatience), cmp.Or(c.Workers, DefaultWorkers)
-	c.BrakeThreshold, c.BrakeWindow = cmp.Or(c.BrakeThreshold, DefaultBrakeThreshold), cmp.Or(c.BrakeWindow, DefaultBrakeWindow)
-	c.Backups.Interval, c.Backups.Keep = cmp.Or(c.Backups.Interval, DefaultBackupInterval), cmp.Or(c.Backups.Keep, DefaultBackupsKept)
-	c.CallerRate = cmp.Or(c.CallerRate, DefaultCallerRate)
+	c.Listen, c.NATSListen = cmp.Or(c.Listen, defaults.Listen), cmp.Or(c.NATSListen, defaults.NATSListen)
+	c.ConsoleListen = cmp.Or(c.ConsoleListen, defaults.ConsoleListen)
+	c.SweepInterval, c.BudgetShare = cmp.Or(c.SweepInterval, defaults.SweepInterval), cmp.Or(c.BudgetShare, defaults.BudgetShare)
+	c.HealthySweepInterval = max(cmp.Or(c.HealthySweepInterval, defaults.HealthySweepInterval), c.SweepInterval)
+	c.FeedPatience, c.Workers = cmp.Or(c.FeedPatience, defaults.FeedPatience), cmp.Or(c.Workers, defaults.Workers)
+	c.BrakeThreshold, c.BrakeWindow = cmp.Or(c.BrakeThreshold, defaults.BrakeThreshold), cmp.Or(c.BrakeWindow, defaults.BrakeWindow)
+	c.Backups.Interval, c.Backups.Keep = cmp.Or(c.Backups.Interval, defaults.BackupInterval), cmp.Or(c.Backups.Keep, defaults.BackupsKept)
+	c.CallerRate = cmp.Or(c.CallerRate, defaults.CallerRate)
 	if c.freeSpace == nil {
 		c.freeSpace = freeSpace
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/kedge/kedge/internal/defaults"
 	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/console"
@@ -55,7 +56,7 @@ func listenForConsole(address string) (net.Listener, error) {
 		return nil, errors.New("it was started with --console-listen off")
 	}
 	listener, err := net.Listen("tcp", address)
-	if err != nil && address == DefaultConsoleListen {
+	if err != nil && address == defaults.ConsoleListen {
 		listener, err = net.Listen("tcp", "127.0.0.1:0")
 	}
 	if err != nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
+	"github.com/kedge/kedge/internal/defaults"
 	"github.com/kedge/kedge/internal/store/keyring"
 )
 
@@ -46,7 +47,7 @@ func (s *Server) startEmbedded() (key keyring.Master, _ nats.Option, err error) 
 	host, portText, err := net.SplitHostPort(s.config.NATSListen)
 	port, portErr := strconv.Atoi(portText)
 	if err != nil || portErr != nil {
-		return key, nil, fmt.Errorf("--nats-listen %q is not a host and a port, such as %s", s.config.NATSListen, DefaultNATSListen)
+		return key, nil, fmt.Errorf("--nats-listen %q is not a host and a port, such as %s", s.config.NATSListen, defaults.NATSListen)
 	}
 	password := key.Derive("embedded NATS password")
 	s.door = &natsDoor{password: password, log: s.config.Log, accounts: map[string]*server.Account{}, passwords: map[uint64]string{}}

@@ -10,9 +10,6 @@ import (
 	"github.com/kedge/kedge/services/internal/platform"
 )
 
-// DefaultGitPollInterval is the time between looks at an Application's repository.
-const DefaultGitPollInterval = gitsync.DefaultPollInterval
-
 const minGitPollInterval = 100 * time.Millisecond
 
 func (s *Server) newGitSync(role *platform.Role, front *intake.Service) service {

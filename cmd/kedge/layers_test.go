@@ -29,19 +29,20 @@ var rooms = [][]string{
 	{"internal/drift"},
 	{"internal/composer", "internal/functions", "internal/guardrail"},
 	{"events", "internal/store", "internal/lease"},
+	{"internal/model"},
 	{"schemas"},
 	{"internal/kubeconfig", "internal/repository", "internal/tfmodule"},
 	{
 		"internal/argo", "internal/claim", "internal/credential", "internal/digest", "internal/fair", "internal/fieldpath", "internal/manifest", "internal/mask", "internal/mirror", "internal/multimap", "internal/object", "internal/pki",
 		"internal/preview", "internal/seal", "internal/shape", "internal/survey", "internal/telemetry", "internal/terminal", "internal/upbound", "internal/xpkg",
-		"internal/durable",
+		"internal/awshost", "internal/defaults", "internal/durable",
 	},
 	{"examples"},
 }
 
 // sdks lists the only folders that may import each cloud's libraries.
 var sdks = map[string][]string{
-	"github.com/aws":        {"executors/aws", "internal/sandbox"},
+	"github.com/aws":        {"executors/aws", "internal/awshost", "internal/sandbox"},
 	"github.com/Azure":      {"executors/azure", "internal/sandbox/azure"},
 	"helm.sh":               {"executors/kubernetes"},
 	"cloud.google.com":      {"executors/gcp", "internal/sandbox/gcp"},

@@ -14,6 +14,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/services"
@@ -37,7 +38,7 @@ func join(ctx context.Context, args []string, log *slog.Logger) (*services.Serve
 	natsContext := flags.String("nats-context", "", "`file` that says how to reach NATS, such as the nats-context.json that kedge serve writes")
 	keyFile := flags.String("key-file", "", "`file` with the store's encryption key")
 	flags.StringVar(&config.DataDir, "data-dir", "kedge-dns-data", "`folder` for the watcher's cache")
-	flags.DurationVar(&config.SweepInterval, "sweep-interval", services.DefaultSweepInterval, "how often each zone is checked")
+	flags.DurationVar(&config.SweepInterval, "sweep-interval", time.Minute, "how often each zone is checked")
 	flags.BoolVar(&config.ObserveOnly, "observe-only", false, "show what would change, and change nothing")
 	flags.Func("rate-limit", "what a server can take, as `dns=PER_SECOND[:BURST]`", func(limit string) error {
 		config.RateLimits = append(config.RateLimits, limit)

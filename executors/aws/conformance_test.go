@@ -15,6 +15,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -109,7 +110,7 @@ func admissions(t *testing.T, pattern string, outcome func(file string, document
 	provider := Provider()
 	kinds := append(each(provider.Kinds, func(k executors.Kind) schemas.Kind { return k.Schema }), provider.Configs...)
 	ours := each(kinds, func(k schemas.Kind) schema.GroupKind { return k.GroupKind() })
-	catalog, placeholder := schemas.NewCatalog(kinds...), regexp.MustCompile(`\$\{(Rand|data)\.[^}]*}`)
+	catalog, placeholder := model.NewCatalog(kinds...), regexp.MustCompile(`\$\{(Rand|data)\.[^}]*}`)
 	files, err := filepath.Glob(sharedPath(t, pattern))
 	if len(files) == 0 {
 		t.Fatalf("there are no examples: %v", err)

@@ -21,10 +21,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
-	"github.com/aws/smithy-go/logging"
 	"github.com/aws/smithy-go/middleware"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/awshost"
 )
 
 // connection is one ProviderConfig's way into one account.
@@ -113,7 +113,7 @@ func newConnection(ctx context.Context, config executors.Config) (*connection, e
 	base.AppID, base.Retryer, base.RetryMaxAttempts = config.Agent, newRetryer, 0
 	base.HTTPClient = withPlainBodies(base.HTTPClient)
 	c := &connection{config: config, spec: spec, base: base, defaultRegion: cmp.Or(spec.Region, stored.region, base.Region)}
-	if c.defaultRegion != "" && !regionName.MatchString(c.defaultRegion) {
+	if c.defaultRegion != "" && !awshost.RegionName.MatchString(c.defaultRegion) {
 		return nil, invalidf("the default region, from spec.region, the Secret or the environment, is not a region's name")
 	}
 	c.identity = string(config.Spec) + stored.keys.AccessKeyID + stored.keys.SecretAccessKey + stored.keys.SessionToken
@@ -123,9 +123,9 @@ func newConnection(ctx context.Context, config executors.Config) (*connection, e
 }
 
 func loadSDKConfig(ctx context.Context, options ...func(*sdkconfig.LoadOptions) error) (sdk.Config, error) {
-	loaded, err := sdkconfig.LoadDefaultConfig(ctx, append(options, sdkconfig.WithLogger(logging.Nop{}))...)
+	loaded, err := awshost.LoadConfig(ctx, options...)
 	if err != nil {
-		return loaded, refusedf("reading the AWS settings of kedge's environment: %v", err)
+		return loaded, refusedf("%v", err)
 	}
 	return loaded, nil
 }

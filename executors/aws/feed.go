@@ -13,6 +13,7 @@ import (
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/awshost"
 )
 
 // The most that SQS allows.
@@ -39,7 +40,7 @@ func (c *connection) openFeed(raw json.RawMessage) (executors.Feed, error) {
 		return nil, invalidf("spec.sqs.queueUrl must be a queue's URL, such as https://sqs.us-east-1.amazonaws.com/111122223333/kedge-audit")
 	}
 	region := cmp.Or(spec.Region, address.region, c.defaultRegion)
-	if !regionName.MatchString(region) {
+	if !awshost.RegionName.MatchString(region) {
 		return nil, invalidf("spec.sqs.region must name the queue's region")
 	}
 	return &feed{sqs: c.client(region).sqs, url: spec.QueueURL}, nil

@@ -3,12 +3,16 @@
 package aws
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/executors/internal/twin"
+	"github.com/kedge/kedge/internal/awshost"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -30,7 +34,7 @@ func Provider() executors.Provider {
 	types := slices.Concat(networkTypes(), dataTypes())
 	var kinds []executors.Kind
 	for _, t := range types {
-		kinds = append(kinds, t.kind, executors.NamespacedTwin(t.kind, "v1beta1"))
+		kinds = append(kinds, t.kind, twin.Namespaced(t.kind, "v1beta1"))
 	}
 	return executors.Provider{
 		Name:         cloud,
@@ -56,8 +60,11 @@ func Provider() executors.Provider {
 func upboundSchema(resource string, versions []string, unsupported ...string) schemas.Kind {
 	service, kind, _ := strings.Cut(resource, "/")
 	return schemas.Kind{
-		Group: service + "." + upboundGroup, Kind: kind, Plural: executors.Plural(kind),
+		Group: service + "." + upboundGroup, Kind: kind, Plural: object.Plural(kind),
 		Versions: versions, Cloud: cloud, Resource: resource, Unsupported: unsupported,
 		Config: schema.GroupKind{Group: upboundGroup, Kind: "ProviderConfig"},
 	}
 }
+
+// UnwrapKey is a services.Config's UnwrapKey, for a program that joins an installation whose key KMS has wrapped.
+func UnwrapKey(ctx context.Context, text []byte) ([]byte, error) { return awshost.UnwrapKey(ctx, text) }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
+
+	"github.com/kedge/kedge/internal/awshost"
 )
 
 // queueAddress is what a queue's URL says. The region is empty if the host names none.
@@ -25,7 +27,7 @@ func parseQueueURL(text string) (queueAddress, bool) {
 	}
 	address := queueAddress{account: segments[len(segments)-2], name: segments[len(segments)-1]}
 	labels := strings.Split(parsed.Hostname(), ".")
-	if at := slices.IndexFunc(labels, regionName.MatchString); at >= 0 {
+	if at := slices.IndexFunc(labels, awshost.RegionName.MatchString); at >= 0 {
 		address.region = labels[at]
 	}
 	return address, true

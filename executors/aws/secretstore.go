@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/awshost"
 )
 
 // secretStore is Secrets Manager in one region.
@@ -24,7 +25,7 @@ var storeCalls = []string{
 }
 
 func (c *connection) openSecretStore(place executors.SecretPlace) (executors.SecretStore, error) {
-	if !regionName.MatchString(place.Region) {
+	if !awshost.RegionName.MatchString(place.Region) {
 		return nil, invalidf("spec.awsSecretsManager.region %.80q is not a region", place.Region)
 	}
 	return secretStore{c.client(place.Region), place.KMSKeyID}, nil

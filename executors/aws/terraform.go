@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/awshost"
 	"github.com/kedge/kedge/internal/upbound"
 )
 
@@ -31,7 +32,7 @@ func (c *connection) terraform() *executors.TerraformAccess {
 // can outlast a role's session.
 func (c *connection) launchTerraform(account, region string) (executors.TerraformLaunch, error) {
 	region = cmp.Or(region, c.signingRegion())
-	if !regionName.MatchString(region) {
+	if !awshost.RegionName.MatchString(region) {
 		return executors.TerraformLaunch{}, invalidf("%q is not a region: set spec.forProvider.region, the ProviderConfig's spec.region or AWS_REGION", region)
 	}
 	launch := executors.TerraformLaunch{

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"regexp"
 	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
@@ -17,15 +16,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/awshost"
 )
 
 const (
 	attemptTimeout = 30 * time.Second
 	readAttempts   = 3
 )
-
-// A region becomes part of a host name, so nothing else may pass for one.
-var regionName = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-[0-9]+$`)
 
 // route takes one SDK client's requests through the connection's transport.
 type route struct {
@@ -56,7 +53,7 @@ func withLastCheck(ctx context.Context, check func() error) context.Context {
 func (r route) call(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (
 	out middleware.InitializeOutput, metadata middleware.Metadata, err error,
 ) {
-	if !isGlobal(r.service) && !regionName.MatchString(r.region) {
+	if !isGlobal(r.service) && !awshost.RegionName.MatchString(r.region) {
 		return out, metadata, invalidf("%q is not a region: set spec.forProvider.region, the ProviderConfig's spec.region or AWS_REGION", r.region)
 	}
 	out, metadata, err = next.HandleInitialize(middleware.WithStackValue(ctx, inputKey{}, in.Parameters), in)

@@ -11,6 +11,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -43,7 +44,7 @@ type configSpec struct {
 func configKinds() []schemas.Kind {
 	kind := func(group, name string, namespaced bool) schemas.Kind {
 		return schemas.Kind{
-			Group: group, Kind: name, Plural: executors.Plural(name), Versions: oneVersion,
+			Group: group, Kind: name, Plural: object.Plural(name), Versions: oneVersion,
 			Namespaced: namespaced, Class: schemas.ProviderConfig, Cloud: cloudName,
 			Fields: schemas.FieldsOf[configSpec](), Unsupported: []string{"features", "reconciliationPolicy"},
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -74,7 +75,7 @@ func TestEveryUpboundFieldIsDescribedOrRefused(t *testing.T) {
 func TestUpboundExamplesAndRenderedResourcesValidate(t *testing.T) {
 	provider := Provider()
 	kinds := append(each(provider.Kinds, func(k executors.Kind) schemas.Kind { return k.Schema }), provider.Configs...)
-	catalog, placeholder, admitted := schemas.NewCatalog(kinds...), regexp.MustCompile(`\$\{(Rand|data)\.[^}]*}`), map[string]bool{}
+	catalog, placeholder, admitted := model.NewCatalog(kinds...), regexp.MustCompile(`\$\{(Rand|data)\.[^}]*}`), map[string]bool{}
 	for _, pattern := range []string{"clouds/examples/azure/*.yaml", "conformance/render/public-*/expected.yaml", "conformance/render/walkthrough-*/expected.yaml"} {
 		for _, file := range must(filepath.Glob(sharedPath(t, pattern))) {
 			for _, document := range must(manifest.Parse(file, placeholder.ReplaceAll(must(os.ReadFile(file)), []byte("x")))) {

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/executors/internal/twin"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -40,7 +42,7 @@ func Provider() executors.Provider {
 	types := resourceTypes()
 	var kinds []executors.Kind
 	for _, t := range types {
-		kinds = append(kinds, t.kind, executors.NamespacedTwin(t.kind, "v1beta1"))
+		kinds = append(kinds, t.kind, twin.Namespaced(t.kind, "v1beta1"))
 	}
 	return executors.Provider{
 		Name:        cloudName,
@@ -71,7 +73,7 @@ var (
 func upboundSchema(resource string, versions []string, unsupported ...string) schemas.Kind {
 	service, kind, _ := strings.Cut(resource, "/")
 	return schemas.Kind{
-		Group: strings.TrimPrefix(service+"."+upboundGroup, "resources."), Kind: kind, Plural: executors.Plural(kind),
+		Group: strings.TrimPrefix(service+"."+upboundGroup, "resources."), Kind: kind, Plural: object.Plural(kind),
 		Versions: versions, Cloud: cloudName, Resource: resource, Unsupported: unsupported,
 		Config: schema.GroupKind{Group: upboundGroup, Kind: "ProviderConfig"},
 	}

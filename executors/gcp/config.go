@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -47,7 +48,7 @@ type configSpec struct {
 func configKinds() []schemas.Kind {
 	kind := func(group, name string, namespaced bool) schemas.Kind {
 		return schemas.Kind{
-			Group: group, Kind: name, Plural: executors.Plural(name), Versions: []string{"v1beta1"},
+			Group: group, Kind: name, Plural: object.Plural(name), Versions: []string{"v1beta1"},
 			Namespaced: namespaced, Class: schemas.ProviderConfig, Cloud: cloud,
 			Fields: schemas.FieldsOf[configSpec](), Unsupported: []string{"reconciliationPolicy"},
 		}

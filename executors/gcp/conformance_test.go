@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -75,7 +76,7 @@ func TestEveryTopLevelFieldIsDescribedOrRefused(t *testing.T) {
 			t.Errorf("%s in %v does not match %q", kind.Plural, kind.Versions, header)
 		}
 		for _, match := range regexp.MustCompile(`(?m)^forProvider\.(\w+)`).FindAllStringSubmatch(table, -1) {
-			described := slices.ContainsFunc(kind.Written(), func(f schemas.Field) bool {
+			described := slices.ContainsFunc(model.WrittenFields(&kind), func(f schemas.Field) bool {
 				return slices.Contains([]string{f.Name, value(f.Reference).RefField, value(f.Reference).SelectorField}, match[1])
 			})
 			if described == slices.Contains(kind.Unsupported, match[1]) {
@@ -90,7 +91,7 @@ func TestUpboundManifestsValidate(t *testing.T) {
 	for _, kind := range Provider().Kinds {
 		kinds = append(kinds, kind.Schema)
 	}
-	catalog, placeholder := schemas.NewCatalog(kinds...), regexp.MustCompile(`\$\{[^}]*}`)
+	catalog, placeholder := model.NewCatalog(kinds...), regexp.MustCompile(`\$\{[^}]*}`)
 	for _, pattern := range []string{"clouds/examples/gcp/*.yaml", "conformance/render/*/expected.yaml", "conformance/walkthroughs/two-clouds/*.yaml"} {
 		admitted := 0
 		for file, content := range sharedFiles(t, pattern) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/drift"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -119,7 +120,7 @@ func (s *spec[T]) build() resourceType {
 	s.mapping, s.ids = mappingOf[T](), regexp.MustCompile("^"+strings.ReplaceAll(s.pattern, "*", oneName)+"$")
 	d := s.Definition
 	d.Schema = schemas.Kind{
-		Group: service + "." + upboundGroup, Kind: name, Plural: executors.Plural(name), Versions: s.versions, Cloud: cloud,
+		Group: service + "." + upboundGroup, Kind: name, Plural: object.Plural(name), Versions: s.versions, Cloud: cloud,
 		Resource: s.resource, TagsAt: s.labelsAt, Unsupported: strings.Fields(s.unsupported),
 		Config: schema.GroupKind{Group: upboundGroup, Kind: "ProviderConfig"},
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/executors/internal/twin"
 )
 
 const (
@@ -25,7 +26,7 @@ func Provider() executors.Provider {
 	types := resourceTypes()
 	var kinds []executors.Kind
 	for _, t := range types {
-		kinds = append(kinds, t.kind, executors.NamespacedTwin(t.kind, t.twinVersions...))
+		kinds = append(kinds, t.kind, twin.Namespaced(t.kind, t.twinVersions...))
 	}
 	return executors.Provider{
 		Name:        cloud,

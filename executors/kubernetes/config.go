@@ -10,6 +10,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/kubeconfig"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -29,7 +30,7 @@ type configSpec struct {
 func configKinds(group, version string) []schemas.Kind {
 	kind := func(group, name string, namespaced bool) schemas.Kind {
 		return schemas.Kind{
-			Group: group, Kind: name, Plural: executors.Plural(name), Versions: []string{version},
+			Group: group, Kind: name, Plural: object.Plural(name), Versions: []string{version},
 			Namespaced: namespaced, Class: schemas.ProviderConfig, Cloud: cloud, Fields: schemas.FieldsOf[configSpec](),
 		}
 	}

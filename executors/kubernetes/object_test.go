@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -26,7 +27,7 @@ func TestAdmission(t *testing.T) {
 	for _, kind := range Provider().Kinds {
 		kinds = append(kinds, kind.Schema)
 	}
-	catalog := schemas.NewCatalog(append(kinds, Provider().Configs...)...)
+	catalog := model.NewCatalog(append(kinds, Provider().Configs...)...)
 	const (
 		anObject  = "kubernetes.crossplane.io/v1alpha1, kind: Object"
 		aRelease  = "helm.crossplane.io/v1beta1, kind: Release"

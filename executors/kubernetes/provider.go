@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -54,7 +55,7 @@ func Provider() executors.Provider {
 
 func managedSchema(group, kind, resource string, versions ...string) schemas.Kind {
 	return schemas.Kind{
-		Group: group, Kind: kind, Plural: executors.Plural(kind), Versions: versions, Cloud: cloud, Resource: resource,
+		Group: group, Kind: kind, Plural: object.Plural(kind), Versions: versions, Cloud: cloud, Resource: resource,
 		Config: schema.GroupKind{Group: group, Kind: "ProviderConfig"},
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/upbound"
 	"github.com/kedge/kedge/schemas"
 )
@@ -63,7 +64,7 @@ func (u *upboundKinds) find(name schema.GroupKind) (outline, bool) {
 		nameArgument: cmp.Or(kind.NameArgument, specialNames[kind.Type]), defaultsName: kind.SpecialName,
 		global: !u.traits.regional || slices.Contains(u.traits.globalServices, kind.Service),
 		schema: schemas.Kind{
-			Group: name.Group, Kind: name.Kind, Plural: executors.Plural(name.Kind), Versions: slices.Clone(kind.Versions),
+			Group: name.Group, Kind: name.Kind, Plural: object.Plural(name.Kind), Versions: slices.Clone(kind.Versions),
 			Cloud: kind.Cloud, Resource: kind.Service + "/" + kind.Kind, Config: u.native.Configs[0].GroupKind(),
 		},
 	}

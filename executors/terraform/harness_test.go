@@ -17,6 +17,7 @@ import (
 	"github.com/kedge/kedge/executors/terraform"
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/upbound"
 	"github.com/kedge/kedge/services"
 )
 
@@ -93,7 +94,7 @@ func (h *harness) ref(kind schema.GroupVersionKind, namespace, name string) clie
 	return must(h.api.Discover(h.Context())).Kind(kind.GroupKind()).Ref(namespace, name)
 }
 
-func (h *harness) box() client.Ref { return h.ref(terraform.OtherKind("toy", "toy_box"), "", "b") }
+func (h *harness) box() client.Ref { return h.ref(upbound.OtherKind("toy", "toy_box"), "", "b") }
 
 func (h *harness) try(format string, args ...any) error {
 	o := &object.Object{}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -16,15 +15,12 @@ import (
 	"github.com/kedge/kedge/executors/terraform/internal/plugin"
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/mirror"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/upbound"
 	"github.com/kedge/kedge/schemas"
 )
 
-const (
-	otherDomain  = ".terraform.kedge.io"
-	otherVersion = "v1alpha1"
-	configKind   = "ProviderConfig"
-)
+const configKind = "ProviderConfig"
 
 // whereabouts are the settings that usually say which server or account a provider reaches.
 var whereabouts = []string{"account", "accountId", "address", "apiUrl", "baseUrl", "endpoint", "host", "hostname", "organization", "owner", "project", "region", "url"}
@@ -46,20 +42,6 @@ func (h *Host) Others(ctx context.Context) (providers []executors.Provider, err 
 	return providers, err
 }
 
-// IsOtherGroup reports whether a group is that of a provider that is not a cloud's.
-func IsOtherGroup(group string) bool { return strings.HasSuffix(group, otherDomain) }
-
-// OtherKind returns the kind of a type of resource, such as postgresql_role, of a provider that is
-// not a cloud's.
-func OtherKind(provider, resourceType string) schema.GroupVersionKind {
-	_, rest, _ := strings.Cut(resourceType, "_")
-	name := upbound.FieldName(rest)
-	if rest == "" || rest[0] < 'a' {
-		name = upbound.FieldName(resourceType)
-	}
-	return schema.GroupVersionKind{Group: provider + otherDomain, Version: otherVersion, Kind: strings.ToUpper(name[:1]) + name[1:]}
-}
-
 func (h *Host) other(ctx context.Context, binary mirror.Binary) (executors.Provider, error) {
 	catalog, err := plugin.OpenCatalog(ctx, binary, h.options.CacheDir)
 	if err != nil {
@@ -68,7 +50,7 @@ func (h *Host) other(ctx context.Context, binary mirror.Binary) (executors.Provi
 	types, err := catalog.Types()
 	kinds := &otherKinds{provider: binary.Name, types: map[string]string{}}
 	for _, name := range types {
-		if kind := OtherKind(binary.Name, name).Kind; kind != configKind {
+		if kind := upbound.OtherKind(binary.Name, name).Kind; kind != configKind {
 			kinds.types[kind] = name
 		}
 	}
@@ -76,7 +58,7 @@ func (h *Host) other(ctx context.Context, binary mirror.Binary) (executors.Provi
 	return executors.Provider{
 		Name: kinds.cloud(), Bridge: bridge, Services: []string{binary.Name}, Connect: bridge.connectOther, Close: h.close,
 		Configs: []schemas.Kind{{
-			Group: binary.Name + otherDomain, Kind: configKind, Plural: executors.Plural(configKind), Versions: []string{otherVersion},
+			Group: binary.Name + upbound.OtherDomain, Kind: configKind, Plural: object.Plural(configKind), Versions: []string{upbound.OtherVersion},
 			Class: schemas.ProviderConfig, Cloud: kinds.cloud(), Fields: catalog.Settings.Members.Describe(mapping.Style{ListIn: []string{unserved}}),
 		}},
 	}, err
@@ -132,7 +114,7 @@ type otherKinds struct {
 func (o *otherKinds) cloud() string { return "terraform-" + o.provider }
 
 func (o *otherKinds) groups() (cluster, inNamespace string) {
-	return o.provider + otherDomain, o.provider + ".m" + otherDomain
+	return o.provider + upbound.OtherDomain, o.provider + ".m" + upbound.OtherDomain
 }
 
 func (o *otherKinds) all() (names []schema.GroupKind) {
@@ -151,7 +133,7 @@ func (o *otherKinds) find(name schema.GroupKind) (outline, bool) {
 	return outline{
 		typeName: o.types[name.Kind], service: o.provider, global: true, style: mapping.Style{ListIn: []string{unserved}},
 		schema: schemas.Kind{
-			Group: name.Group, Kind: name.Kind, Plural: executors.Plural(name.Kind), Versions: []string{otherVersion}, Namespaced: name.Group == inNamespace,
+			Group: name.Group, Kind: name.Kind, Plural: object.Plural(name.Kind), Versions: []string{upbound.OtherVersion}, Namespaced: name.Group == inNamespace,
 			Cloud: o.cloud(), Resource: o.provider + "/" + name.Kind, Config: schema.GroupKind{Group: cluster, Kind: configKind},
 		},
 	}, name.Group == cluster || name.Group == inNamespace

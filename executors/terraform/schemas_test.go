@@ -19,6 +19,7 @@ import (
 	"github.com/kedge/kedge/executors/azure"
 	"github.com/kedge/kedge/executors/gcp"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/upbound"
 	"github.com/kedge/kedge/schemas"
@@ -62,7 +63,7 @@ func checkKinds(t *testing.T, native executors.Provider, b *bridge) {
 			t.Errorf("%s has no argument %s", row.Type, row.NameArgument)
 		}
 		stub := manifestOf(kind.Schema)
-		if _, err := schemas.NewCatalog(kind.Schema).Admit(stub); err != nil {
+		if _, err := model.NewCatalog(kind.Schema).Admit(stub); err != nil {
 			t.Errorf("%s: an object that only observes is refused: %v", row.Type, err)
 		}
 		os.Expand(importTemplates[row.Type], func(variable string) string {
@@ -90,7 +91,7 @@ func checkReferences(t *testing.T, described map[schema.GroupKind]schemas.Kind) 
 			continue
 		}
 		listed++
-		field := fieldAt(kind.Written(), row[2])
+		field := fieldAt(model.WrittenFields(&kind), row[2])
 		if field == nil || field.Output || field.Type != schemas.String || strings.HasPrefix(row[7], "other") && field.Reference == nil {
 			continue
 		}
@@ -144,7 +145,7 @@ func TestUpboundsExamplesFitTheBridgedKinds(t *testing.T) {
 			}
 			// Upbound's providers make these passwords up themselves, as kedge's native kinds do.
 			maps.DeleteFunc(object.Map(o, "spec", "forProvider"), func(name string, _ any) bool { return strings.HasPrefix(name, "autoGenerate") })
-			if _, err := schemas.NewCatalog(kind.Schema).Admit(o); err != nil {
+			if _, err := model.NewCatalog(kind.Schema).Admit(o); err != nil {
 				t.Errorf("%s, %s: %v", filepath.Base(file), o.GetKind(), err)
 			}
 			admitted++

@@ -15,8 +15,8 @@ import (
 
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/schemas"
 )
 
 func applyCommand() *cobra.Command {
@@ -126,11 +126,11 @@ func (a *applier) store(ctx context.Context, document manifest.Document) error {
 			return err
 		}
 	}
-	switch field := schemas.NamespaceField(groupKindOf(document)); {
+	switch field := model.NamespaceField(groupKindOf(document)); {
 	case field == "" && !ref.Resource.Namespaced:
 		unstructured.RemoveNestedField(document.Object.Object, "metadata", "namespace")
 	case field != "" && a.server.chosenNamespace != "":
-		printWarnings(a.errOut, document, schemas.Problems{{Message: "--namespace has no effect on what it covers; only " + field + " does"}})
+		printWarnings(a.errOut, document, model.Problems{{Message: "--namespace has no effect on what it covers; only " + field + " does"}})
 	}
 	stored, warnings, err := a.server.Apply(ctx, ref, document.Object)
 	printWarnings(a.errOut, document, warnings)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kedge/kedge/executors/aws"
+	"github.com/kedge/kedge/internal/awshost"
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/store/backup"
 	"github.com/kedge/kedge/services"
@@ -71,7 +71,7 @@ func splitPlace(file string) (folder, name string) {
 // setPlace takes a folder on a disk, or s3://BUCKET/PREFIX.
 func setPlace(ctx context.Context, backups *services.Backups, folder string) (err error) {
 	if backups.Place = backup.Folder(folder); inS3(folder) {
-		backups.Place, err = aws.OpenBackupFolder(ctx, folder)
+		backups.Place, err = awshost.OpenBackupFolder(ctx, folder)
 	}
 	return err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/lineage"
 	"github.com/kedge/kedge/internal/manifest"
-	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/internal/model"
 )
 
 func deleteCommand() *cobra.Command {
@@ -116,7 +116,7 @@ func (d *deleter) deleteDocument(ctx context.Context, document manifest.Document
 		}
 	case err != nil:
 	case ref.Name == "":
-		err = schemas.Problems{{Field: "metadata.name", Message: "is needed to tell which object to delete; find it with `kedge get`"}}
+		err = model.Problems{{Field: "metadata.name", Message: "is needed to tell which object to delete; find it with `kedge get`"}}
 	default:
 		err = d.delete(ctx, ref)
 	}
@@ -126,7 +126,7 @@ func (d *deleter) deleteDocument(ctx context.Context, document manifest.Document
 	case apierrors.IsNotFound(err) && d.ignoreNotFound:
 	case apierrors.IsNotFound(err):
 		d.missed = true
-		printProblems(d.errOut, document, schemas.Problems{{Message: "not found"}})
+		printProblems(d.errOut, document, model.Problems{{Message: "not found"}})
 	default:
 		d.refused = true
 		printProblems(d.errOut, document, problemsIn(err))

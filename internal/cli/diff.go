@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/preview"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 )
 
 // diffCommandName is known to Run, since this command's failures have an exit status of their own.
@@ -93,9 +93,9 @@ func askForDiff(cmd *cobra.Command, documents []manifest.Document) (*preview.Rep
 }
 
 func printVerdicts(w io.Writer, documents []manifest.Document, verdicts []preview.Verdict) (refused bool) {
-	problems := func(wire []preview.Problem) (listed schemas.Problems) {
+	problems := func(wire []preview.Problem) (listed model.Problems) {
 		for _, problem := range wire {
-			listed = append(listed, schemas.Problem(problem))
+			listed = append(listed, model.Problem(problem))
 		}
 		return listed
 	}

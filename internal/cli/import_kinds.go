@@ -9,15 +9,16 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kedge/kedge/executors/terraform"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/survey"
+	"github.com/kedge/kedge/internal/upbound"
 	"github.com/kedge/kedge/schemas"
 )
 
 // describer finds the kinds that an import meets. Only a server knows a bridged one's fields.
 type describer struct {
 	*importer
-	compiled *schemas.Catalog
+	compiled *model.Catalog
 	asked    map[survey.Query]kindOrWhyNot
 }
 
@@ -54,7 +55,7 @@ func (d *describer) ask(query survey.Query) (kind *schemas.Kind, err error) {
 	case server.Resources.Kind(query.Kind) != nil:
 		version = server.Resources.Kind(query.Kind).Version
 	default:
-		version = terraform.OtherKind(provider, query.Kind.Kind).Version
+		version = upbound.OtherKind(provider, query.Kind.Kind).Version
 	}
 	described, err := server.Kind(d.cmd.Context(), query.Kind.WithVersion(version))
 	switch {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/migrate"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/survey"
-	"github.com/kedge/kedge/schemas"
 )
 
 // importer is what the imports of existing resources share: their flags, and what becomes of their result.
@@ -42,7 +42,7 @@ func (i *importer) addDryRunFlag(cmd *cobra.Command) {
 
 func (i *importer) start(cmd *cobra.Command) {
 	i.cmd, i.server = cmd, sync.OnceValues(func() (*remote, error) { return connect(cmd) })
-	i.Describe = (&describer{importer: i, compiled: schemas.NewCatalog(compiledKinds()...), asked: map[survey.Query]kindOrWhyNot{}}).describe
+	i.Describe = (&describer{importer: i, compiled: model.NewCatalog(compiledKinds()...), asked: map[survey.Query]kindOrWhyNot{}}).describe
 }
 
 // deliver stores the Secrets, and only then writes the manifests that name them.

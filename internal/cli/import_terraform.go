@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kedge/kedge/executors/terraform"
 	"github.com/kedge/kedge/internal/migrate"
+	"github.com/kedge/kedge/internal/upbound"
 )
 
 func importTerraformCommand() *cobra.Command {
@@ -34,7 +34,7 @@ func importTerraformCommand() *cobra.Command {
 			}
 			in.start(cmd)
 			options.Options, options.Configs = in.Options, map[string]string{}
-			options.KindOf = func(provider, typ string) schema.GroupKind { return terraform.OtherKind(provider, typ).GroupKind() }
+			options.KindOf = func(provider, typ string) schema.GroupKind { return upbound.OtherKind(provider, typ).GroupKind() }
 			for _, config := range configs {
 				if provider, name, forOne := strings.Cut(config, "="); forOne {
 					options.Configs[provider] = name

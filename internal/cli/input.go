@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kedge/kedge/internal/manifest"
-	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/internal/model"
 )
 
 // input is the -f flag of a command that reads manifests.
@@ -39,25 +39,25 @@ func (in *input) load(cmd *cobra.Command, args []string) ([]manifest.Document, e
 }
 
 // problemsIn returns the problems that an error lists, or the error as one that names no field.
-func problemsIn(err error) schemas.Problems {
-	if problems, ok := errors.AsType[schemas.Problems](err); ok || err == nil {
+func problemsIn(err error) model.Problems {
+	if problems, ok := errors.AsType[model.Problems](err); ok || err == nil {
 		return problems
 	}
-	return schemas.Problems{{Message: err.Error()}}
+	return model.Problems{{Message: err.Error()}}
 }
 
 // printProblems prints "file:line: Kind name: field: message" for each problem, in line order.
-func printProblems(w io.Writer, document manifest.Document, problems schemas.Problems) {
+func printProblems(w io.Writer, document manifest.Document, problems model.Problems) {
 	printLocated(w, "", document, problems)
 }
 
 // printWarnings is printProblems for what does not stop an object.
-func printWarnings(w io.Writer, document manifest.Document, warnings schemas.Problems) {
+func printWarnings(w io.Writer, document manifest.Document, warnings model.Problems) {
 	printLocated(w, "warning: ", document, warnings)
 }
 
-func printLocated(w io.Writer, prefix string, document manifest.Document, problems schemas.Problems) {
-	byLine := func(a, b schemas.Problem) int {
+func printLocated(w io.Writer, prefix string, document manifest.Document, problems model.Problems) {
+	byLine := func(a, b model.Problem) int {
 		return cmp.Compare(document.LineOf(a.Field), document.LineOf(b.Field))
 	}
 	for _, problem := range slices.SortedStableFunc(slices.Values(problems), byLine) {
@@ -65,8 +65,8 @@ func printLocated(w io.Writer, prefix string, document manifest.Document, proble
 	}
 }
 
-func formatProblem(document manifest.Document, problem schemas.Problem) string {
+func formatProblem(document manifest.Document, problem model.Problem) string {
 	o := document.Object
 	subject := strings.TrimSpace(o.GetKind() + " " + cmp.Or(o.GetName(), o.GetGenerateName()))
-	return fmt.Sprintf("%s:%d: %s: %v", document.File, document.LineOf(problem.Field), subject, schemas.Problems{problem})
+	return fmt.Sprintf("%s:%d: %s: %v", document.File, document.LineOf(problem.Field), subject, model.Problems{problem})
 }

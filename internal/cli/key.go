@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kedge/kedge/executors/aws"
+	"github.com/kedge/kedge/internal/awshost"
 	"github.com/kedge/kedge/internal/durable"
 	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/seal"
@@ -34,7 +34,7 @@ func newKey(ctx context.Context, kmsKey string) ([]byte, error) {
 	if kmsKey == "" {
 		return seal.NewSecret(), nil
 	}
-	return aws.WrapKey(ctx, kmsKey, seal.NewSecret())
+	return awshost.WrapKey(ctx, kmsKey, seal.NewSecret())
 }
 
 func keyGenerateCommand() *cobra.Command {
@@ -115,7 +115,7 @@ func keyToRotateTo(ctx context.Context, file, kmsKey string) ([]byte, error) {
 		return newKey(ctx, kmsKey)
 	}
 	text, err := os.ReadFile(file) //nolint:gosec // the user's own flag
-	if err == nil && kmsKey != "" && !aws.IsWrapped(text) {
+	if err == nil && kmsKey != "" && !awshost.IsWrapped(text) {
 		return nil, fmt.Errorf("%s has a key that is not wrapped; with --kms, name a file that does not exist yet", file)
 	}
 	if errors.Is(err, fs.ErrNotExist) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kedge/kedge/executors/terraform"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -46,11 +47,11 @@ func compiledKinds() []schemas.Kind {
 }
 
 // admitCopy judges an object as the server would, and returns it with its namespace and defaults.
-func admitCopy(catalog *schemas.Catalog, written *object.Object) (admitted *object.Object, warnings schemas.Problems, err error) {
+func admitCopy(catalog *model.Catalog, written *object.Object) (admitted *object.Object, warnings model.Problems, err error) {
 	admitted = written.DeepCopy()
 	kind, metadata := catalog.Kind(written.GroupVersionKind().GroupKind()), object.Map(admitted, "metadata")
 	switch {
-	case kind == nil || metadata == nil || schemas.NamespaceField(kind.GroupKind()) != "":
+	case kind == nil || metadata == nil || model.NamespaceField(kind.GroupKind()) != "":
 	case !kind.Namespaced:
 		delete(metadata, "namespace")
 	case metadata["namespace"] == nil || metadata["namespace"] == "":

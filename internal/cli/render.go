@@ -13,6 +13,7 @@ import (
 	"github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/functions"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -101,7 +102,7 @@ func (r *renderer) run(cmd *cobra.Command, args []string) error {
 		return r.refuse(composition, err)
 	}
 	// Compiling does not know of the commands, and every step did run.
-	printWarnings(r.errOut, composition, slices.DeleteFunc(program.Warnings(), func(p schemas.Problem) bool {
+	printWarnings(r.errOut, composition, slices.DeleteFunc(program.Warnings(), func(p model.Problem) bool {
 		return strings.HasSuffix(p.Field, ".functionRef.name") && strings.Contains(p.Message, " cannot run")
 	}))
 	if !r.extras.results {
@@ -169,7 +170,7 @@ func (r *renderer) chooseOne(path string, documents []manifest.Document, want so
 	case len(matching) > 1:
 		return none, r.refuse(matching[1], fmt.Errorf("is a second %s, after %s:%d; give a path with just one", want.name, matching[0].File, matching[0].Line))
 	case len(documents) == 1:
-		return none, r.refuse(documents[0], schemas.Problems{{Field: "kind", Message: fmt.Sprintf("is not the %s; %s", want.name, want.advice)}})
+		return none, r.refuse(documents[0], model.Problems{{Field: "kind", Message: fmt.Sprintf("is not the %s; %s", want.name, want.advice)}})
 	default:
 		return none, fmt.Errorf("%s: holds %d objects, and no %s", path, len(documents), want.name)
 	}
@@ -207,9 +208,9 @@ func (r *renderer) loadObserved() (map[string]composer.Observed, error) {
 		name := object.Annotation(document.Object, object.ResourceNameAnnotation)
 		switch {
 		case name == "":
-			printWarnings(r.errOut, document, schemas.Problems{{Field: field, Message: "is not set, so this object is left out"}})
+			printWarnings(r.errOut, document, model.Problems{{Field: field, Message: "is not set, so this object is left out"}})
 		case observed[name].Object != nil:
-			return nil, r.refuse(document, schemas.Problems{{Field: field, Message: fmt.Sprintf("an earlier object is also called %q; remove one", name)}})
+			return nil, r.refuse(document, model.Problems{{Field: field, Message: fmt.Sprintf("an earlier object is also called %q; remove one", name)}})
 		default:
 			observed[name] = composer.Observed{Object: document.Object}
 		}

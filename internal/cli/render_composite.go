@@ -9,6 +9,7 @@ import (
 
 	"github.com/kedge/kedge/internal/claim"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -42,11 +43,11 @@ func (r *renderer) loadComposite(path string, composition *object.Object) (*obje
 		return nil, nil, err
 	}
 	if given.Object.GetName() == "" {
-		return nil, nil, r.refuse(given, schemas.Problems{{Field: "metadata.name", Message: "is required, as text; add it"}})
+		return nil, nil, r.refuse(given, model.Problems{{Field: "metadata.name", Message: "is required, as text; add it"}})
 	}
 	if defined != nil {
 		// Like crossplane render, this takes the XRD's defaults and goes on with an XR that breaks its rules.
-		admitted, _, err := admitCopy(schemas.NewCatalog(defined...), given.Object)
+		admitted, _, err := admitCopy(model.NewCatalog(defined...), given.Object)
 		printWarnings(r.errOut, given, problemsIn(err))
 		given.Object.Object["spec"] = admitted.Object["spec"]
 	}
@@ -90,7 +91,7 @@ func (r *renderer) loadKinds(kind schema.GroupKind) ([]schemas.Kind, error) {
 	if err != nil {
 		return nil, err
 	}
-	kinds, err := schemas.FromXRD(xrd.Object)
+	kinds, err := model.FromXRD(xrd.Object)
 	if err != nil {
 		return nil, r.refuse(xrd, err)
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/kedge/kedge/internal/functions"
 	"github.com/kedge/kedge/internal/functions/endpoint"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/schemas"
 )
 
 // With these, crossplane render calls a function that is already running.
@@ -72,7 +72,7 @@ func (r *renderer) loadOthers() (func(context.Context, composer.Selector) ([]*ob
 		objects[i] = document.Object
 		if objects[i].GetAPIVersion() == "v1" && objects[i].GetKind() == "Secret" {
 			// Admission checks the base64, and moves stringData to where steps look.
-			if objects[i], _, err = admitCopy(schemas.NewCatalog(), document.Object); err != nil {
+			if objects[i], _, err = admitCopy(model.NewCatalog(), document.Object); err != nil {
 				return nil, r.refuse(document, err)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -30,7 +31,7 @@ func loadSchemas(folder string, defined []schemas.Kind) (func(apiVersion, kind s
 			return nil, fmt.Errorf("--required-schemas: %w", err)
 		}
 	}
-	catalog := sync.OnceValue(func() *schemas.Catalog { return schemas.NewCatalog(append(compiledKinds(), defined...)...) })
+	catalog := sync.OnceValue(func() *model.Catalog { return model.NewCatalog(append(compiledKinds(), defined...)...) })
 	return func(apiVersion, kind string) map[string]any {
 		if build := given[schema.FromAPIVersionAndKind(apiVersion, kind)]; build != nil {
 			return build()

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kedge/kedge/executors/aws"
+	"github.com/kedge/kedge/internal/awshost"
 	"github.com/kedge/kedge/services"
 )
 
@@ -41,7 +41,7 @@ func restoreCommand() *cobra.Command {
 			}
 			return withTemporary(func(to io.Writer) error {
 				folder, name := splitPlace(args[0])
-				bucket, err := aws.OpenBackupFolder(cmd.Context(), folder)
+				bucket, err := awshost.OpenBackupFolder(cmd.Context(), folder)
 				if err != nil {
 					return err
 				}

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kedge/kedge/internal/editor"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -32,11 +33,11 @@ func schemaCommand() *cobra.Command {
 			}
 			compiled := slices.DeleteFunc(compiledKinds(), func(kind schemas.Kind) bool { return kind.Open })
 			if fromServer {
-				if served, err = kindsServedBeyond(cmd, schemas.NewCatalog(compiled...)); err != nil {
+				if served, err = kindsServedBeyond(cmd, model.NewCatalog(compiled...)); err != nil {
 					return err
 				}
 			}
-			return printJSON(cmd.OutOrStdout(), editor.Schema(schemas.NewCatalog(slices.Concat(compiled, defined, served)...).Kinds()))
+			return printJSON(cmd.OutOrStdout(), editor.Schema(model.NewCatalog(slices.Concat(compiled, defined, served)...).Kinds()))
 		},
 	}
 	in.addFlag(cmd)
@@ -53,7 +54,7 @@ func kindsDefinedIn(cmd *cobra.Command, in input, args []string) (defined []sche
 		if groupKindOf(document) != xrdGroupKind {
 			continue
 		}
-		kinds, fault := schemas.FromXRD(document.Object)
+		kinds, fault := model.FromXRD(document.Object)
 		if fault != nil {
 			printProblems(cmd.ErrOrStderr(), document, problemsIn(fault))
 			err = errReported
@@ -67,7 +68,7 @@ func kindsDefinedIn(cmd *cobra.Command, in input, args []string) (defined []sche
 	return defined, err
 }
 
-func kindsServedBeyond(cmd *cobra.Command, known *schemas.Catalog) (served []schemas.Kind, err error) {
+func kindsServedBeyond(cmd *cobra.Command, known *model.Catalog) (served []schemas.Kind, err error) {
 	server, err := connect(cmd)
 	if err != nil {
 		return nil, err

@@ -13,8 +13,8 @@ import (
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/lineage"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/schemas"
 )
 
 // remote is the server that a command talks to.
@@ -42,27 +42,27 @@ func connect(cmd *cobra.Command) (*remote, error) {
 
 func (r *remote) namespace() string { return cmp.Or(r.chosenNamespace, r.Namespace) }
 
-// refOf returns the object that a manifest is about. Its error is schemas.Problems.
+// refOf returns the object that a manifest is about. Its error is model.Problems.
 func (r *remote) refOf(document manifest.Document) (client.Ref, error) {
 	o := document.Object
 	resource, err := r.Resources.Find(o.GetAPIVersion(), o.GetKind())
 	if why := r.unknown[o.GroupVersionKind()]; err != nil && why != "" {
-		return client.Ref{}, schemas.Problems{{Field: "kind", Message: why}}
+		return client.Ref{}, model.Problems{{Field: "kind", Message: why}}
 	} else if err != nil {
 		return client.Ref{}, err
 	}
-	var problems schemas.Problems
+	var problems model.Problems
 	for _, field := range []string{"name", "namespace"} {
 		value := object.Value(o, "metadata", field)
 		if text, isText := value.(string); !isText && value != nil {
-			problems = append(problems, schemas.Problem{Field: "metadata." + field, Message: "must be text; put it in quotes"})
+			problems = append(problems, model.Problem{Field: "metadata." + field, Message: "must be text; put it in quotes"})
 		} else if text == "." || text == ".." || strings.ContainsAny(text, "/%") {
-			problems = append(problems, schemas.Problem{Field: "metadata." + field, Message: fmt.Sprintf("%.80q is not valid: use lower case letters, digits and '-'", text)})
+			problems = append(problems, model.Problem{Field: "metadata." + field, Message: fmt.Sprintf("%.80q is not valid: use lower case letters, digits and '-'", text)})
 		}
 	}
 	ref := resource.Ref(cmp.Or(o.GetNamespace(), r.namespace()), o.GetName())
 	if resource.Namespaced && r.chosenNamespace != "" && ref.Namespace != r.chosenNamespace {
-		problems = append(problems, schemas.Problem{
+		problems = append(problems, model.Problem{
 			Field:   "metadata.namespace",
 			Message: fmt.Sprintf("is %q, but --namespace is %q; leave one of them out", ref.Namespace, r.chosenNamespace),
 		})

@@ -11,11 +11,12 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/kedge/kedge/executors/terraform"
 	"github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/guardrail"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/upbound"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -61,7 +62,7 @@ func objectsAre(count int) string {
 
 // validator judges each object of a set of files in the light of the others.
 type validator struct {
-	catalog   *schemas.Catalog
+	catalog   *model.Catalog
 	functions []*object.Object
 	// undefined maps the kinds of the XRDs that are not valid to those XRDs' names.
 	undefined map[schema.GroupKind]string
@@ -86,7 +87,7 @@ func newValidator(documents []manifest.Document) *validator {
 	}
 	var defined []schemas.Kind
 	for _, xrd := range objectsOfKind(documents, xrdGroupKind) {
-		kinds, err := schemas.FromXRD(xrd)
+		kinds, err := model.FromXRD(xrd)
 		// Of two XRDs for a kind, apply leaves the later one, and a catalog takes the first.
 		defined = append(kinds, defined...)
 		if err == nil {
@@ -96,7 +97,7 @@ func newValidator(documents []manifest.Document) *validator {
 			v.undefined[schema.GroupKind{Group: object.String(xrd, "spec", "group"), Kind: object.String(xrd, "spec", names, "kind")}] = xrd.GetName()
 		}
 	}
-	v.catalog = schemas.NewCatalog(append(compiledKinds(), defined...)...)
+	v.catalog = model.NewCatalog(append(compiledKinds(), defined...)...)
 	return v
 }
 
@@ -105,8 +106,8 @@ func (v *validator) validate(ctx context.Context, documents []manifest.Document)
 	verdicts := make([]*verdict, len(documents))
 	for i, document := range documents {
 		verdicts[i] = &verdict{document: document}
-		if terraform.IsOtherGroup(groupKindOf(document).Group) {
-			verdicts[i].warnings = schemas.Problems{{Field: "kind", Message: "is not checked, since only a server has its Terraform provider; use kedge diff"}}
+		if upbound.IsOtherGroup(groupKindOf(document).Group) {
+			verdicts[i].warnings = model.Problems{{Field: "kind", Message: "is not checked, since only a server has its Terraform provider; use kedge diff"}}
 		} else {
 			v.admit(verdicts[i])
 		}
@@ -141,7 +142,7 @@ func (v *validator) admit(found *verdict) {
 	if found.warnings, found.errors = warnings, problemsIn(err); err != nil {
 		return
 	}
-	found.admitted, found.warnings = admitted, append(found.warnings, schemas.Lapsed(admitted, time.Now())...)
+	found.admitted, found.warnings = admitted, append(found.warnings, model.Lapsed(admitted, time.Now())...)
 	id := identity{kind, admitted.GetNamespace(), admitted.GetName()}
 	if earlier, repeated := v.seen[id]; repeated && id.name != "" {
 		found.warn(nil, "replaces the object of the same name at %s:%d; rename or remove one", earlier.document.File, earlier.document.Line)
@@ -160,11 +161,11 @@ type compiledComposition struct {
 	outline outline
 	// faulty holds the fields found wrong before any render, and reported what renders have found.
 	faulty   map[string]bool
-	reported map[schemas.Problem]bool
+	reported map[model.Problem]bool
 }
 
 func (v *validator) compile(found *verdict) *compiledComposition {
-	c := &compiledComposition{verdict: found, faulty: map[string]bool{}, reported: map[schemas.Problem]bool{}}
+	c := &compiledComposition{verdict: found, faulty: map[string]bool{}, reported: map[model.Problem]bool{}}
 	program, err := composer.Compile(found.admitted, v.functions)
 	if err != nil {
 		found.errors = problemsIn(err)

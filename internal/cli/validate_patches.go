@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/internal/fieldpath"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/shape"
 	"github.com/kedge/kedge/schemas"
@@ -16,7 +17,7 @@ import (
 // inspection holds a Composition's bases and patches to the kinds that they are about.
 type inspection struct {
 	outline
-	catalog *schemas.Catalog
+	catalog *model.Catalog
 	found   *verdict
 	// composite is open where its XRD is not at hand.
 	composite party
@@ -39,7 +40,7 @@ func (in *inspection) partyOf(kind schema.GroupVersionKind) party {
 	return party{kind.Kind, root}
 }
 
-func inspect(catalog *schemas.Catalog, composition *object.Object, plan outline, found *verdict) {
+func inspect(catalog *model.Catalog, composition *object.Object, plan outline, found *verdict) {
 	in := inspection{outline: plan, catalog: catalog, found: found}
 	in.composite = in.compositeOf(composition)
 	for _, step := range plan.steps {
@@ -148,7 +149,7 @@ func (in *inspection) checkBase(template outlinedTemplate) party {
 		return resource
 	}
 	delete(base.Object, "status")
-	kind.Convert(base, version)
+	model.Convert(kind, base, version)
 	for _, problem := range checker.Check(base.Object) {
 		path, _ := fieldpath.Parse(problem.Field)
 		overwritten := slices.ContainsFunc(in.patchesInto(template.Name, path), func(patch outlinedPatch) bool { return len(patch.target().path) <= len(path) })

@@ -16,6 +16,7 @@ import (
 	"github.com/kedge/kedge/internal/claim"
 	"github.com/kedge/kedge/internal/composer"
 	"github.com/kedge/kedge/internal/fieldpath"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/shape"
 	"github.com/kedge/kedge/schemas"
@@ -168,7 +169,7 @@ func (r *rendering) origin() string {
 
 // report notes a problem on the Composition, once however many composites meet it.
 func (r *rendering) report(certain bool, field, message string) {
-	problem := schemas.Problem{Field: field, Message: message}
+	problem := model.Problem{Field: field, Message: message}
 	if r.composition.reported[problem] {
 		return
 	}
@@ -206,7 +207,7 @@ func (r *rendering) check(ctx context.Context, desired composer.Desired) {
 	for _, problem := range problemsIn(err) {
 		path, _ := fieldpath.Parse(problem.Field)
 		at, subject := r.locate(desired.Name, path)
-		message := fmt.Sprintf("%s: %v", subject, schemas.Problems{problem})
+		message := fmt.Sprintf("%s: %v", subject, model.Problems{problem})
 		switch value, _, _ := path.Get(o.Object); {
 		case r.composition.faulty[at.String()]:
 		case r.isCertain(desired, path, problem):
@@ -250,7 +251,7 @@ func (r *rendering) isWhole(resource string) bool {
 }
 
 // isCertain tells a fault from the gap that a value leaves until it has been observed or looked up.
-func (r *rendering) isCertain(desired composer.Desired, path fieldpath.Path, problem schemas.Problem) bool {
+func (r *rendering) isCertain(desired composer.Desired, path fieldpath.Path, problem model.Problem) bool {
 	plan := r.composition.outline
 	value, _, _ := path.Get(desired.Object.Object)
 	text := fmt.Sprint(value)

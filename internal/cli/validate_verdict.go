@@ -6,8 +6,8 @@ import (
 
 	"github.com/kedge/kedge/internal/fieldpath"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/schemas"
 )
 
 // verdict is all that validate has to say of one object.
@@ -15,7 +15,7 @@ type verdict struct {
 	document manifest.Document
 	// admitted has the object's namespace and defaults. It is nil if its kind refuses it.
 	admitted         *object.Object
-	errors, warnings schemas.Problems
+	errors, warnings model.Problems
 }
 
 func (v *verdict) fail(at fieldpath.Path, format string, args ...any) {
@@ -28,7 +28,7 @@ func (v *verdict) warn(at fieldpath.Path, format string, args ...any) {
 
 // note records an error if the problem is certain, and a warning if not.
 func (v *verdict) note(certain bool, at fieldpath.Path, format string, args ...any) {
-	list, problem := &v.warnings, schemas.Problem{Field: at.String(), Message: fmt.Sprintf(format, args...)}
+	list, problem := &v.warnings, model.Problem{Field: at.String(), Message: fmt.Sprintf(format, args...)}
 	if certain {
 		list = &v.errors
 	}

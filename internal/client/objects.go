@@ -12,8 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/schemas"
 )
 
 // fieldManager is shared with published claims, so that either can remove what the other set.
@@ -65,8 +65,8 @@ func (c *Client) Get(ctx context.Context, ref Ref) (*object.Object, error) {
 }
 
 // Apply stores a manifest by forced server-side apply. Without a name it creates an object, for
-// the sake of generateName. The error for a manifest that is not valid is schemas.Problems.
-func (c *Client) Apply(ctx context.Context, ref Ref, manifest *object.Object) (stored *object.Object, warnings schemas.Problems, err error) {
+// the sake of generateName. The error for a manifest that is not valid is model.Problems.
+func (c *Client) Apply(ctx context.Context, ref Ref, manifest *object.Object) (stored *object.Object, warnings model.Problems, err error) {
 	body, err := json.Marshal(manifest.Object)
 	if err != nil {
 		return nil, nil, err
@@ -96,11 +96,11 @@ func (c *Client) Delete(ctx context.Context, ref Ref) error {
 }
 
 // parseWarning reads "field: message", or a message alone.
-func parseWarning(text string) schemas.Problem {
+func parseWarning(text string) model.Problem {
 	if field, message, found := strings.Cut(text, ": "); found && !strings.Contains(field, " ") {
-		return schemas.Problem{Field: field, Message: message}
+		return model.Problem{Field: field, Message: message}
 	}
-	return schemas.Problem{Message: text}
+	return model.Problem{Message: text}
 }
 
 func withProblems(err error) error {
@@ -108,9 +108,9 @@ func withProblems(err error) error {
 	if !ok || refusal.ErrStatus.Reason != metav1.StatusReasonInvalid || refusal.ErrStatus.Details == nil || len(refusal.ErrStatus.Details.Causes) == 0 {
 		return err
 	}
-	var problems schemas.Problems
+	var problems model.Problems
 	for _, cause := range refusal.ErrStatus.Details.Causes {
-		problems = append(problems, schemas.Problem{Field: cause.Field, Message: cause.Message})
+		problems = append(problems, model.Problem{Field: cause.Field, Message: cause.Message})
 	}
 	return problems
 }

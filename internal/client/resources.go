@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/shape"
 	"github.com/kedge/kedge/schemas"
 )
@@ -55,7 +56,7 @@ func (r Resources) Kind(kind schema.GroupKind) *Resource {
 	return nil
 }
 
-// Find returns the kind and version that a manifest names. Its error is schemas.Problems, and
+// Find returns the kind and version that a manifest names. Its error is model.Problems, and
 // names what was most likely meant.
 func (r Resources) Find(apiVersion, kind string) (*Resource, error) {
 	wanted := schema.FromAPIVersionAndKind(apiVersion, kind)
@@ -69,10 +70,10 @@ func (r Resources) Find(apiVersion, kind string) (*Resource, error) {
 			kinds[i].Definition = &schemas.Definition{}
 		}
 	}
-	if _, err := schemas.NewCatalog(kinds...).Find(apiVersion, kind); err != nil {
+	if _, err := model.NewCatalog(kinds...).Find(apiVersion, kind); err != nil {
 		return nil, err
 	}
-	return nil, schemas.Problems{{Field: "kind", Message: "the server is older than this program, and does not serve it"}}
+	return nil, model.Problems{{Field: "kind", Message: "the server is older than this program, and does not serve it"}}
 }
 
 // classCategories are good names even while no XRD has put a kind in them.

@@ -6,8 +6,8 @@ import (
 	"github.com/kedge/kedge/internal/composer/internal/patch"
 	"github.com/kedge/kedge/internal/composer/internal/pipeline"
 	"github.com/kedge/kedge/internal/fieldpath"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/schemas"
 )
 
 // legacyStep is what Crossplane's converter calls the step that it makes of spec.resources.
@@ -28,21 +28,21 @@ type stepSpec struct {
 }
 
 // Compile checks a Composition and prepares it for rendering. The functions are the Function
-// objects that exist. The error is schemas.Problems, with paths into the Composition.
+// objects that exist. The error is model.Problems, with paths into the Composition.
 //
 // A Composition that needs something that kedge cannot do compiles with a warning, and fails
 // at Render.
 func Compile(composition *unstructured.Unstructured, functions []*unstructured.Unstructured) (*Program, error) {
 	if composition.GetKind() != "Composition" {
-		return nil, schemas.Problems{{Field: "kind", Message: "is not Composition"}}
+		return nil, model.Problems{{Field: "kind", Message: "is not Composition"}}
 	}
 	composition = composition.DeepCopy()
-	if _, err := schemas.NewCatalog().Admit(composition); err != nil {
+	if _, err := model.NewCatalog().Admit(composition); err != nil {
 		return nil, err
 	}
 	spec, err := object.Decode[compositionSpec](composition, "spec")
 	if err != nil {
-		return nil, schemas.Problems{{Message: err.Error()}}
+		return nil, model.Problems{{Message: err.Error()}}
 	}
 
 	var found pipeline.Findings

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/kedge/kedge/internal/composer"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/schemas"
 )
 
 func patched(patch string) string { return oneResource("patches: [{" + patch + "}]") }
@@ -54,7 +54,7 @@ func TestCompileRefuses(t *testing.T) {
 		{legacy(oneResource("connectionDetails: [{value: b}]")), "connectionDetails[0].name: is required"},
 	} {
 		_, err := composer.Compile(composition(t, c.spec), nil)
-		if _, ok := errors.AsType[schemas.Problems](err); !ok {
+		if _, ok := errors.AsType[model.Problems](err); !ok {
 			t.Errorf("%s: the error is a %T", c.spec, err)
 		}
 		wantText(t, err, c.want)

@@ -13,7 +13,7 @@ import (
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 
 	"github.com/kedge/kedge/internal/composer/internal/pipeline"
-	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/internal/model"
 )
 
 const (
@@ -25,15 +25,15 @@ const (
 type Program struct {
 	steps []step
 	// lacking lists what the Composition needs and kedge does not have.
-	lacking  schemas.Problems
-	warnings schemas.Problems
+	lacking  model.Problems
+	warnings model.Problems
 }
 
 // Warnings returns what is doubtful about the Composition, and what will make Render fail.
-func (p *Program) Warnings() schemas.Problems { return slices.Concat(p.lacking, p.warnings) }
+func (p *Program) Warnings() model.Problems { return slices.Concat(p.lacking, p.warnings) }
 
 // Render makes one pass over a composite, and changes nothing that it is given. Unless ctx ended
-// or the Input's Lookup or Call failed, an error is schemas.Problems with paths into the
+// or the Input's Lookup or Call failed, an error is model.Problems with paths into the
 // Composition. The secrets that the render was given are masked in it.
 func (p *Program) Render(ctx context.Context, in Input) (Output, error) {
 	if len(p.lacking) > 0 {

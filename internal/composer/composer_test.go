@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/kedge/kedge/internal/composer"
-	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/internal/model"
 )
 
 // scribble changes every part of a value that can be changed in place.
@@ -98,7 +98,7 @@ func TestAnyPatchRendersOrNamesItsFault(t *testing.T) {
 		if err == nil {
 			return
 		}
-		problems, _ := errors.AsType[schemas.Problems](err)
+		problems, _ := errors.AsType[model.Problems](err)
 		if len(problems) == 0 || !strings.HasPrefix(problems[0].Field, "spec.pipeline[0].input.resources[0].patches[0]") || strings.Contains(err.Error(), secret) {
 			r.Fatalf("%#v", err)
 		}

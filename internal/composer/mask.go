@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/kedge/kedge/internal/composer/internal/pipeline"
-	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/internal/model"
 )
 
 const (
@@ -110,12 +110,12 @@ func (s *secrets) maskOutput(out *Output) {
 }
 
 func (s *secrets) maskError(err error) error {
-	problems, _ := errors.AsType[schemas.Problems](err)
+	problems, _ := errors.AsType[model.Problems](err)
 	problems = slices.Clone(problems)
 	for i := range problems {
 		problems[i].Message = s.mask(problems[i].Message)
 	}
-	if _, bare := err.(schemas.Problems); bare { //nolint:errorlint // What wraps Problems has more to unwrap.
+	if _, bare := err.(model.Problems); bare { //nolint:errorlint // What wraps Problems has more to unwrap.
 		return problems
 	}
 	return &maskedError{text: s.mask(err.Error()), problems: problems, cause: err}
@@ -123,7 +123,7 @@ func (s *secrets) maskError(err error) error {
 
 type maskedError struct {
 	text     string
-	problems schemas.Problems
+	problems model.Problems
 	cause    error
 }
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/kedge/kedge/internal/composer/internal/pipeline"
 	"github.com/kedge/kedge/internal/fieldpath"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/shape"
 	"github.com/kedge/kedge/internal/telemetry"
-	"github.com/kedge/kedge/schemas"
 )
 
 type step struct {
@@ -57,7 +57,7 @@ func (s *step) perform(ctx context.Context, state *pipeline.State) (results []pi
 	if late, isLate := errors.AsType[overdue](context.Cause(ctx)); isLate {
 		return nil, s.failure("%v", late)
 	}
-	if _, worded := errors.AsType[schemas.Problems](err); worded {
+	if _, worded := errors.AsType[model.Problems](err); worded {
 		return nil, err
 	}
 	if errors.Is(err, pipeline.ErrUnsettled) {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/internal/composer"
-	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/internal/model"
 )
 
 func templateStep(name, text string) string {
@@ -102,7 +102,7 @@ func failureOf(t *testing.T, spec string, in composer.Input) error {
 	if err == nil {
 		_, err = program.Render(t.Context(), in)
 	}
-	if _, worded := errors.AsType[schemas.Problems](err); !worded {
+	if _, worded := errors.AsType[model.Problems](err); !worded {
 		t.Errorf("got %v, want Problems", err)
 	}
 	return err

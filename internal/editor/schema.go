@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -24,7 +25,7 @@ func Schema(kinds []*schemas.Kind) map[string]any {
 			continue
 		}
 		for _, version := range kind.Versions {
-			published := kind.PublishedSchema(version)
+			published := model.PublishedSchema(kind, version)
 			if published == nil {
 				continue
 			}

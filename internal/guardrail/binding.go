@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 )
 
@@ -106,7 +107,7 @@ func (s Set) params(ctx context.Context, q question, policy *Policy, binding *Bi
 	for _, params := range found {
 		if selects(ref.Selector, params.GetLabels()) {
 			params = params.DeepCopy()
-			kind.Convert(params, schema.FromAPIVersionAndKind(named.APIVersion, named.Kind).Version)
+			model.Convert(kind, params, schema.FromAPIVersionAndKind(named.APIVersion, named.Kind).Version)
 			all = append(all, params)
 		}
 	}

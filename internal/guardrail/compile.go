@@ -11,7 +11,7 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
 	"k8s.io/apiserver/pkg/cel/environment"
 
-	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/internal/model"
 )
 
 var baseEnvironment = sync.OnceValue(func() *environment.EnvSet {
@@ -32,7 +32,7 @@ func (e expression) ReturnTypes() []*cel.Type { return e.types }
 type compiler struct {
 	*plugincel.CompositedCompiler
 	declared plugincel.OptionalVariableDeclarations
-	problems schemas.Problems
+	problems model.Problems
 }
 
 func newCompiler(hasParams bool) (*compiler, error) {
@@ -43,7 +43,7 @@ func newCompiler(hasParams bool) (*compiler, error) {
 func (c *compiler) note(e expression, result plugincel.CompilationResult) {
 	if result.Error != nil {
 		first, _, _ := strings.Cut(result.Error.Detail, "\n")
-		c.problems = append(c.problems, schemas.Problem{Field: e.field, Message: strings.Replace(first, "ERROR: <input>:", "at ", 1)})
+		c.problems = append(c.problems, model.Problem{Field: e.field, Message: strings.Replace(first, "ERROR: <input>:", "at ", 1)})
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -66,7 +67,7 @@ type Set struct {
 	Bindings []*Binding
 	Webhooks []*Webhook
 
-	Catalog *schemas.Catalog
+	Catalog *model.Catalog
 	// Find returns the objects of a kind in a namespace: the one of that name, or for "" all.
 	Find func(ctx context.Context, kind schema.GroupKind, namespace, name string) ([]*object.Object, error)
 	// Authorizer answers the expressions that ask what a user may do.
@@ -109,9 +110,9 @@ func (s Set) Judge(ctx context.Context, write Write) (Findings, error) {
 	return append(findings, slices.Concat(answers...)...), nil
 }
 
-// Check returns schemas.Problems if an object declares a guardrail whose expressions do not compile.
+// Check returns model.Problems if an object declares a guardrail whose expressions do not compile.
 func Check(o *object.Object) error {
-	var problems schemas.Problems
+	var problems model.Problems
 	switch o.GroupVersionKind().GroupKind() {
 	case PolicyKind:
 		policy, err := NewPolicy(o)

@@ -16,6 +16,7 @@ import (
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/predicates/rules"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 )
 
@@ -105,7 +106,7 @@ func (q question) in(version string) review {
 			return nil
 		}
 		o = o.DeepCopy()
-		q.Kind.Convert(o, version)
+		model.Convert(q.Kind, o, version)
 		return o
 	}
 	attributes := q.attributes(version)

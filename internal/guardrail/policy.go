@@ -15,8 +15,8 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/schemas"
 )
 
 // Policy is a compiled ValidatingAdmissionPolicy.
@@ -25,7 +25,7 @@ type Policy struct {
 	spec                               registration.ValidatingAdmissionPolicySpec
 	conditions                         matchconditions.Matcher
 	validations, messages, annotations plugincel.ConditionEvaluator
-	problems                           schemas.Problems
+	problems                           model.Problems
 }
 
 // NewPolicy compiles a policy. An expression that does not compile fails each time that it is run.

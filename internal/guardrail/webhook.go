@@ -18,9 +18,9 @@ import (
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/pki"
-	"github.com/kedge/kedge/schemas"
 )
 
 const (
@@ -34,7 +34,7 @@ type Webhook struct {
 	resources  registration.MatchResources
 	conditions matchconditions.Matcher
 	client     *http.Client
-	problems   schemas.Problems
+	problems   model.Problems
 }
 
 // NewWebhooks reads a configuration that has been admitted, and so has its defaults.

@@ -10,6 +10,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -27,7 +28,7 @@ type Field struct {
 }
 
 // Explain describes one version of a kind.
-func Explain(catalog *schemas.Catalog, kind *schemas.Kind, version string) (Field, error) {
+func Explain(catalog *model.Catalog, kind *schemas.Kind, version string) (Field, error) {
 	apiVersion := kind.GroupKind().WithVersion(version).GroupVersion().String()
 	if _, err := catalog.Find(apiVersion, kind.Kind); err != nil {
 		return Field{}, err
@@ -41,7 +42,7 @@ func Explain(catalog *schemas.Catalog, kind *schemas.Kind, version string) (Fiel
 	root.Type = apiVersion
 	root.Fields = slices.DeleteFunc(root.Fields, func(f Field) bool { return slices.Contains([]string{"apiVersion", "kind", "metadata"}, f.Name) })
 	if parameters := root.Find("spec.forProvider"); parameters != nil && kind.Class == schemas.Managed {
-		parameters.addTraits(kind.Written())
+		parameters.addTraits(model.WrittenFields(kind))
 	}
 	return root, err
 }

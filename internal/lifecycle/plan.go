@@ -12,6 +12,7 @@ import (
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/mask"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -132,7 +133,7 @@ func (f Facts) createObstacle() string {
 	if f.State.Named != "" {
 		subject = fmt.Sprintf("%q", f.State.Named)
 	}
-	missing := f.Kind.Schema.Missing(f.Want)
+	missing := model.MissingFields(&f.Kind.Schema, f.Want)
 	switch {
 	case !f.Policies.Create:
 		return subject + " does not exist in the cloud, and spec.managementPolicies does not allow Create"

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -139,10 +140,10 @@ func (c *crossplaneImport) convertManaged(o *object.Object, m *Manifest) error {
 	spec := object.Map(m.Object, "spec")
 	// Only the clouds' providers fill a spec with defaults.
 	if slices.Contains([]string{"aws", "gcp", "azure"}, kind.Cloud) {
-		spec["forProvider"] = t.forProvider(asWritten(kind, kind.Parameters(o)))
+		spec["forProvider"] = t.forProvider(asWritten(kind, model.Parameters(kind, o)))
 	}
 	delete(spec, "managementPolicy")
-	if former := schemas.ManagementPolicies(o); former != nil && !slices.Contains(former, "*") {
+	if former := model.ManagementPolicies(o); former != nil && !slices.Contains(former, "*") {
 		object.Set(m.Object, "["+strings.Join(former, ", ")+"]", "metadata", "annotations", formerPoliciesAnnotation)
 	}
 	if config := object.Map(m.Object, "spec", "providerConfigRef"); textAt(config, "name") == defaultConfig && cmp.Or(textAt(config, "kind"), kind.Config.Kind) == kind.Config.Kind {

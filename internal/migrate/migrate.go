@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/internal/fieldpath"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -90,29 +91,29 @@ func observing(kind *schemas.Kind, name, externalName, config string, forProvide
 // asWritten moves the field called tags to where the kind's manifests have it.
 func asWritten(kind *schemas.Kind, fields map[string]any) map[string]any {
 	holder := &object.Object{Object: map[string]any{}}
-	kind.SetObserved(holder, fields)
+	model.SetObserved(kind, holder, fields)
 	return object.Map(holder, "status", "atProvider")
 }
 
 // admitter judges manifests as the server will, and compiles each kind's schema once.
-type admitter map[*schemas.Kind]*schemas.Catalog
+type admitter map[*schemas.Kind]*model.Catalog
 
-func (a admitter) problems(kind *schemas.Kind, o *object.Object) schemas.Problems {
+func (a admitter) problems(kind *schemas.Kind, o *object.Object) model.Problems {
 	if a[kind] == nil {
-		a[kind] = schemas.NewCatalog(*kind)
+		a[kind] = model.NewCatalog(*kind)
 	}
 	_, err := a[kind].Admit(o.DeepCopy())
-	problems, _ := errors.AsType[schemas.Problems](err)
+	problems, _ := errors.AsType[model.Problems](err)
 	return problems
 }
 
 // add takes a resource's manifest, less the fields that its kind refuses.
 func (r *Result) add(judge admitter, m *Manifest) bool {
-	m.kind.Convert(m.Object, m.Object.GroupVersionKind().Version)
+	model.Convert(m.kind, m.Object, m.Object.GroupVersionKind().Version)
 	problems := judge.problems(m.kind, m.Object)
 	for _, problem := range problems {
 		if path, _ := fieldpath.Parse(problem.Field); len(path) < 3 || path[1].Key != "forProvider" && path[1].Key != "initProvider" {
-			r.omit(m.Source, "", "%v", schemas.Problems{problem})
+			r.omit(m.Source, "", "%v", model.Problems{problem})
 			return false
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/kedge/kedge/executors/azure"
 	"github.com/kedge/kedge/executors/gcp"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/survey"
 	"github.com/kedge/kedge/schemas"
@@ -21,12 +22,12 @@ import (
 
 const password = "marker-Passw0rd"
 
-var catalog = func() *schemas.Catalog {
+var catalog = func() *model.Catalog {
 	var kinds []schemas.Kind
 	for _, kind := range append(append(aws.Provider().Kinds, gcp.Provider().Kinds...), azure.Provider().Kinds...) {
 		kinds = append(kinds, kind.Schema)
 	}
-	return schemas.NewCatalog(kinds...)
+	return model.NewCatalog(kinds...)
 }()
 
 var native = Options{Describe: func(kind schema.GroupKind, bridged bool) (*schemas.Kind, error) {

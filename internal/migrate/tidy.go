@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -36,7 +37,7 @@ func asIs(key string) string { return key }
 
 // forProvider takes the values as the kind's manifests have them.
 func (t *tidier) forProvider(values map[string]any) map[string]any {
-	fields := t.object(t.kind.Written(), values, place{})
+	fields := t.object(model.WrittenFields(t.kind), values, place{})
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		// A part of a field would be taken for the whole, bar tags, which count one by one.
 		holder, names := fields, []string{name}

@@ -30,3 +30,15 @@ const (
 func Suffixed(stem, suffix string, longest int) string {
 	return strings.TrimRight(stem[:min(len(stem), longest-len(suffix)-1)], "-.") + "-" + suffix
 }
+
+// Plural returns the plural of a kind's name, as Kubernetes' API spells it.
+func Plural(kind string) string {
+	name := strings.ToLower(kind)
+	switch {
+	case strings.HasSuffix(name, "s"):
+		return name + "es"
+	case strings.HasSuffix(name, "y") && !strings.HasSuffix(name, "ay") && !strings.HasSuffix(name, "ey"):
+		return strings.TrimSuffix(name, "y") + "ies"
+	}
+	return name + "s"
+}

@@ -10,7 +10,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/tfmodule"
 )
 
@@ -21,19 +21,19 @@ type (
 
 func (a API) compositeKind() string { return "X" + a.Kind }
 
-func (a API) name() string { return executors.Plural(a.compositeKind()) + "." + a.Group }
+func (a API) name() string { return object.Plural(a.compositeKind()) + "." + a.Group }
 
 func (a API) definition(module tfmodule.Module) members {
 	spec := members{
 		"group":      a.Group,
-		"names":      members{"kind": a.compositeKind(), "plural": executors.Plural(a.compositeKind())},
-		"claimNames": members{"kind": a.Kind, "plural": executors.Plural(a.Kind)},
+		"names":      members{"kind": a.compositeKind(), "plural": object.Plural(a.compositeKind())},
+		"claimNames": members{"kind": a.Kind, "plural": object.Plural(a.Kind)},
 		"versions":   []members{{"name": version, "served": true, "referenceable": true, "schema": members{"openAPIV3Schema": schemaOf(module)}}},
 	}
 	return members{"apiVersion": "apiextensions.crossplane.io/v1", "kind": "CompositeResourceDefinition", "metadata": members{"name": a.name()}, "spec": spec}
 }
 
-func object(description string) schema {
+func objectOf(description string) schema {
 	return schema{Type: "object", Description: description, Properties: map[string]schema{}}
 }
 
@@ -44,12 +44,12 @@ func put(into *schema, name string, member schema, required bool) {
 }
 
 func schemaOf(module tfmodule.Module) schema {
-	plain, secret := object("The module's inputs."), object("The module's sensitive inputs, each from a Secret in the claim's namespace.")
+	plain, secret := objectOf("The module's inputs."), objectOf("The module's sensitive inputs, each from a Secret in the claim's namespace.")
 	for _, name := range slices.Sorted(maps.Keys(module.Variables)) {
 		variable := module.Variables[name]
 		description, required := strings.TrimSpace(variable.Description), variable.Default.Type() == cty.NilType
 		if variable.Sensitive {
-			ref := object(description)
+			ref := objectOf(description)
 			put(&ref, "name", schema{Type: "string"}, true)
 			put(&ref, "key", schema{Type: "string"}, true)
 			put(&secret, name, ref, required)
@@ -62,7 +62,7 @@ func schemaOf(module tfmodule.Module) schema {
 		put(&plain, name, member, required)
 	}
 
-	spec, text := object(""), schema{Type: "string"}
+	spec, text := objectOf(""), schema{Type: "string"}
 	for name, inputs := range map[string]schema{"variables": plain, "secretVariables": secret} {
 		if len(inputs.Properties) > 0 {
 			put(&spec, name, inputs, len(inputs.Required) > 0)
@@ -75,13 +75,13 @@ func schemaOf(module tfmodule.Module) schema {
 	}
 	spec.Properties["resumeAfter"] = schema{Type: "string", Description: "A run that was cut short, once you have looked for what it may have made."}
 
-	outputs := object("The module's outputs. Sensitive ones are only in the connection secret.")
+	outputs := objectOf("The module's outputs. Sensitive ones are only in the connection secret.")
 	for name, output := range module.Outputs {
 		if !output.Sensitive {
 			outputs.Properties[name] = schema{Description: strings.TrimSpace(output.Description), XPreserveUnknownFields: new(true)}
 		}
 	}
-	status, whole := object(""), object("")
+	status, whole := objectOf(""), objectOf("")
 	put(&status, "outputs", outputs, false)
 	put(&whole, "spec", spec, len(spec.Required) > 0)
 	put(&whole, "status", status, false)
@@ -105,7 +105,7 @@ func schemaOfType(t cty.Type) schema {
 		length := int64(t.Length())
 		return schema{Type: "array", MinItems: &length, MaxItems: &length, Items: &apiextensions.JSONSchemaPropsOrArray{Schema: new(schemaOfType(cty.NilType))}}
 	}
-	described := object("")
+	described := objectOf("")
 	for _, name := range slices.Sorted(maps.Keys(t.AttributeTypes())) {
 		put(&described, name, schemaOfType(t.AttributeType(name)), !t.AttributeOptional(name))
 	}

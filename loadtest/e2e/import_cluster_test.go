@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/object"
 )
 
 // crossplaneKinds stand in for Crossplane's own CRDs, with the categories that it gives them.
@@ -33,7 +33,7 @@ spec:
   scope: %[6]s
   names: {kind: %[3]s, plural: %[5]s, categories: [%[4]s]}
   versions: [{name: %[2]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`,
-			words[0], words[1], words[2], words[3], executors.Plural(words[2]), map[bool]string{true: "Namespaced", false: "Cluster"}[words[3] == "claim"]))
+			words[0], words[1], words[2], words[3], object.Plural(words[2]), map[bool]string{true: "Namespaced", false: "Cluster"}[words[3] == "claim"]))
 	}
 	cluster.apply(strings.Join(definitions, "\n---"))
 	cluster.kubectl("wait", "--for=condition=Established", "crd", "--all")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/tfmodule"
 	"github.com/kedge/kedge/schemas"
 )
@@ -30,7 +31,7 @@ type configSpec struct {
 
 func configKind(group, name string, namespaced bool) schemas.Kind {
 	return schemas.Kind{
-		Group: group, Kind: name, Plural: executors.Plural(name), Versions: []string{"v1beta1"},
+		Group: group, Kind: name, Plural: object.Plural(name), Versions: []string{"v1beta1"},
 		Namespaced: namespaced, Class: schemas.ProviderConfig, Cloud: cloud, RunsCode: true,
 		Fields: schemas.FieldsOf[configSpec](), Unsupported: []string{"backendFile"},
 	}

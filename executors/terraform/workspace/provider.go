@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/executors/internal/twin"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -59,7 +60,7 @@ func Provider(options Options) executors.Provider {
 	}
 	for _, group := range []string{terraformGroup, tofuGroup} {
 		kind := workspaceKind(group)
-		twin := executors.NamespacedTwin(kind, "v1beta1")
+		twin := twin.Namespaced(kind, "v1beta1")
 		provider.Kinds = append(provider.Kinds, kind, twin)
 		provider.Configs = append(provider.Configs,
 			configKind(group, "ProviderConfig", false), configKind(twin.Schema.Group, "ClusterProviderConfig", false), configKind(twin.Schema.Group, "ProviderConfig", true))

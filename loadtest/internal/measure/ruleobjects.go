@@ -4,17 +4,17 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/kedge/kedge/internal/defaults"
 	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/loadtest/internal/estate"
 	"github.com/kedge/kedge/loadtest/internal/report"
-	"github.com/kedge/kedge/services"
 )
 
 const (
 	// objectsPerGroup is a security group and its rule objects.
 	objectsPerGroup = 4
 	// removedRules stays under the brake, which counts each as a re-creation.
-	removedRules = services.DefaultBrakeThreshold - 10
+	removedRules = defaults.BrakeThreshold - 10
 )
 
 func measureRuleObjects(ctx context.Context, b *bench) (report.Row, error) {

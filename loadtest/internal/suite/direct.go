@@ -11,6 +11,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/drift"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 )
 
@@ -40,12 +41,12 @@ func (k *Kedge) directBy(o *object.Object, idField string) *Direct {
 	k.T.Helper()
 	stored := k.Settled(o)
 	kind, _ := k.kindOf(o)
-	d := &Direct{Kind: kind, kedge: k, client: k.Meddler.Client(""), declared: kind.Schema.Parameters(o)}
+	d := &Direct{Kind: kind, kedge: k, client: k.Meddler.Client(""), declared: model.Parameters(&kind.Schema, o)}
 	if !kind.Global {
 		d.client = k.Meddler.Client(cmp.Or(object.String(o, "spec", "forProvider", "region"), k.region))
 	}
 	// The status stands in for what references resolved to.
-	observed := kind.Schema.Observed(stored)
+	observed := model.Observed(&kind.Schema, stored)
 	want := maps.Clone(d.declared)
 	for _, field := range kind.Schema.Fields {
 		if field.Reference != nil && want[field.Name] == nil && (want[field.Reference.RefField] != nil || want[field.Reference.SelectorField] != nil) {

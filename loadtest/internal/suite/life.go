@@ -10,6 +10,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/drift"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 )
 
@@ -57,7 +58,7 @@ func (s *life) load(ground string, namespaced bool) {
 		if e.Case, special = s.cloud.Cases[Name(kind.Schema)+"/"+o.GetName()]; !special {
 			e.Case = s.cloud.Cases[Name(kind.Schema)]
 		}
-		kind.Schema.Convert(o, kind.Schema.Storage().Version)
+		model.Convert(&kind.Schema, o, kind.Schema.Storage().Version)
 		if namespaced {
 			if e.kind, served = s.twinOf(kind); !served {
 				continue
@@ -67,7 +68,7 @@ func (s *life) load(ground string, namespaced bool) {
 		if !slices.Contains(e.On, ground) {
 			continue
 		}
-		if e.first = e.kind.Schema.Parameters(o); !slices.Contains(e.NoEditOn, ground) {
+		if e.first = model.Parameters(&e.kind.Schema, o); !slices.Contains(e.NoEditOn, ground) {
 			if err := yaml.Unmarshal([]byte(e.Edit), &e.edit); err != nil {
 				s.T.Fatalf("the edit of %s: %v", e, err)
 			}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/user"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -19,14 +20,14 @@ import (
 // Authorizer works out users' rights from the stored roles and bindings.
 type Authorizer struct {
 	index   *store.Index
-	catalog func(context.Context) (*schemas.Catalog, error)
+	catalog func(context.Context) (*model.Catalog, error)
 	// A namespaced role or binding has the fields of its cluster-wide twin.
 	roles, clusterRoles       *store.Cache[rbacv1.ClusterRole]
 	bindings, clusterBindings *store.Cache[rbacv1.RoleBinding]
 }
 
 // NewAuthorizer returns an authorizer that is as current as the index.
-func NewAuthorizer(index *store.Index, catalog func(context.Context) (*schemas.Catalog, error)) *Authorizer {
+func NewAuthorizer(index *store.Index, catalog func(context.Context) (*model.Catalog, error)) *Authorizer {
 	return &Authorizer{
 		index: index, catalog: catalog,
 		roles: store.NewCache(index, roleKind, whole[rbacv1.ClusterRole]), clusterRoles: store.NewCache(index, clusterRoleKind, whole[rbacv1.ClusterRole]),
@@ -147,7 +148,7 @@ func (a *Authorizer) aggregate(ctx context.Context, role rbacv1.ClusterRole, see
 
 // On returns the action of a verb on an object. A kind that is not served gets a name that only a
 // wildcard allows.
-func On(catalog *schemas.Catalog, verb string, key store.Key) Action {
+func On(catalog *model.Catalog, verb string, key store.Key) Action {
 	resource := schema.GroupResource{Group: key.Group, Resource: key.Kind + " (no such kind)"}
 	if kind := catalog.Kind(key.GroupKind()); kind != nil {
 		resource = ResourceOf(kind)

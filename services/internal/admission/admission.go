@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/util/csaupgrade"
 
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -27,9 +28,9 @@ import (
 var systemMetadata = []string{"uid", "generation", "resourceVersion", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds", "managedFields"}
 
 // Edit changes records of one kind on behalf of one field manager. A refused manifest is
-// schemas.Problems, and leaves the record as it was.
+// model.Problems, and leaves the record as it was.
 type Edit struct {
-	Catalog *schemas.Catalog
+	Catalog *model.Catalog
 	Kind    *schemas.Kind
 	Manager string
 	Now     time.Time
@@ -37,7 +38,7 @@ type Edit struct {
 
 // Apply merges a manifest into the record. Fields that the manager applied before and has left
 // out now are removed. Without force, changing another manager's field is a conflict.
-func (e Edit) Apply(record *store.Record, manifest *object.Object, force bool) (warnings schemas.Problems, err error) {
+func (e Edit) Apply(record *store.Record, manifest *object.Object, force bool) (warnings model.Problems, err error) {
 	live := e.live(record)
 	next, err := merge(live, e.declared(manifest), e.Manager, force)
 	if err != nil {
@@ -55,7 +56,7 @@ func (e Edit) Apply(record *store.Record, manifest *object.Object, force bool) (
 
 // Replace makes the manifest the record's whole object, bar its status and system metadata. As in
 // Kubernetes it may rewrite the managed fields, which is how kubectl and Flux take over from another manager.
-func (e Edit) Replace(record *store.Record, manifest *object.Object) (warnings schemas.Problems, err error) {
+func (e Edit) Replace(record *store.Record, manifest *object.Object) (warnings model.Problems, err error) {
 	live, next := e.live(record), e.declared(manifest)
 	if warnings, err = e.validate(live, next, manifest); err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func (e Edit) isForeign(entry metav1.ManagedFieldsEntry) bool {
 
 // Restore gives the record's object another spec. The manager takes over the fields that change,
 // so that its next apply can remove them again.
-func (e Edit) Restore(record *store.Record, spec map[string]any) (warnings schemas.Problems, err error) {
+func (e Edit) Restore(record *store.Record, spec map[string]any) (warnings model.Problems, err error) {
 	manifest := record.Object.DeepCopy()
 	manifest.Object["spec"] = spec
 	restorer := e
@@ -96,7 +97,7 @@ func (e Edit) live(record *store.Record) *object.Object {
 		return nil
 	}
 	live := record.Object.DeepCopy()
-	e.Kind.Convert(live, e.Kind.Storage().Version)
+	model.Convert(e.Kind, live, e.Kind.Storage().Version)
 	return live
 }
 
@@ -107,25 +108,25 @@ func (e Edit) declared(manifest *object.Object) *object.Object {
 	for _, name := range systemMetadata {
 		unstructured.RemoveNestedField(declared.Object, "metadata", name)
 	}
-	e.Kind.Convert(declared, e.Kind.Storage().Version)
+	model.Convert(e.Kind, declared, e.Kind.Storage().Version)
 	return declared
 }
 
 // validate judges the object in the version that its author wrote.
-func (e Edit) validate(live, next, manifest *object.Object) (schemas.Problems, error) {
+func (e Edit) validate(live, next, manifest *object.Object) (model.Problems, error) {
 	if live != nil && object.Deleting(live) && equal(content(live), content(next)) {
 		return nil, e.validateMetadata(next)
 	}
-	e.Kind.Convert(next, manifest.GroupVersionKind().Version)
-	defer e.Kind.Convert(next, e.Kind.Storage().Version)
+	model.Convert(e.Kind, next, manifest.GroupVersionKind().Version)
+	defer model.Convert(e.Kind, next, e.Kind.Storage().Version)
 	return e.Catalog.AdmitChange(live, next)
 }
 
 // validateMetadata lets a finalizer be lifted from an object whose schema has since moved on.
 func (e Edit) validateMetadata(o *object.Object) error {
 	_, err := e.Catalog.Admit(o.DeepCopy())
-	problems, _ := errors.AsType[schemas.Problems](err)
-	problems = slices.DeleteFunc(problems, func(p schemas.Problem) bool { return !strings.HasPrefix(p.Field, "metadata") })
+	problems, _ := errors.AsType[model.Problems](err)
+	problems = slices.DeleteFunc(problems, func(p model.Problem) bool { return !strings.HasPrefix(p.Field, "metadata") })
 	if len(problems) == 0 {
 		return nil
 	}
@@ -210,7 +211,7 @@ func parentOf(kind *schemas.Kind, o *object.Object) string {
 	if at < 0 {
 		return ""
 	}
-	field, parameters := kind.Fields[at], kind.Parameters(o)
+	field, parameters := kind.Fields[at], model.Parameters(kind, o)
 	if parameters[field.Name] != nil || field.Reference == nil {
 		return digest.Of(parameters[field.Name])
 	}

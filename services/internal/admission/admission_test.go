@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -17,7 +18,7 @@ import (
 
 func editOfDisks(fields ...schemas.Field) Edit {
 	kind := schemas.Kind{Group: "cloud.test", Kind: "Disk", Plural: "disks", Versions: []string{"v1"}, Class: schemas.Managed, Fields: fields}
-	return Edit{Catalog: schemas.NewCatalog(kind), Kind: &kind, Manager: ApplyManager, Now: time.Unix(1, 0)}
+	return Edit{Catalog: model.NewCatalog(kind), Kind: &kind, Manager: ApplyManager, Now: time.Unix(1, 0)}
 }
 
 var edit = editOfDisks(schemas.Field{Name: "size", Type: schemas.Integer}, schemas.Field{Name: "zone", Type: schemas.String})
@@ -101,7 +102,7 @@ func TestARefusedEditLeavesTheRecordAlone(t *testing.T) {
 		_, applied := edit.Apply(record, bad, true)
 		_, replaced := edit.Replace(record, bad)
 		for _, err := range []error{applied, replaced} {
-			if _, ok := errors.AsType[schemas.Problems](err); !ok {
+			if _, ok := errors.AsType[model.Problems](err); !ok {
 				t.Errorf("%v: got %v, want problems", bad.Object, err)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -66,7 +67,7 @@ type Registry struct {
 	changed atomic.Pointer[chan struct{}]
 
 	mu      sync.Mutex
-	catalog *schemas.Catalog
+	catalog *model.Catalog
 	sources map[store.Key]kindSource
 }
 
@@ -95,7 +96,7 @@ func NewRegistry(role *platform.Role) *Registry {
 func (r *Registry) Changed() <-chan struct{} { return *r.changed.Load() }
 
 // Catalog returns the kinds as the index last saw them.
-func (r *Registry) Catalog(ctx context.Context) (*schemas.Catalog, error) {
+func (r *Registry) Catalog(ctx context.Context) (*model.Catalog, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.stale.Swap(false) {
@@ -109,7 +110,7 @@ func (r *Registry) Catalog(ctx context.Context) (*schemas.Catalog, error) {
 
 // CatalogWith returns a catalog that is recent enough to hold what the caller is looking for, if
 // the store does. A kind defined a moment ago is then never taken for an unknown one.
-func (r *Registry) CatalogWith(ctx context.Context, holds func(*schemas.Catalog) bool) (*schemas.Catalog, error) {
+func (r *Registry) CatalogWith(ctx context.Context, holds func(*model.Catalog) bool) (*model.Catalog, error) {
 	catalog, err := r.Catalog(ctx)
 	if err != nil || holds(catalog) {
 		return catalog, err
@@ -121,9 +122,9 @@ func (r *Registry) CatalogWith(ctx context.Context, holds func(*schemas.Catalog)
 }
 
 // Find returns an object's kind with the catalog that it is in, activating a bridged one. An unknown
-// kind is schemas.Problems.
-func (r *Registry) Find(ctx context.Context, o *object.Object) (*schemas.Catalog, *schemas.Kind, error) {
-	catalog, err := r.CatalogWith(ctx, func(c *schemas.Catalog) bool {
+// kind is model.Problems.
+func (r *Registry) Find(ctx context.Context, o *object.Object) (*model.Catalog, *schemas.Kind, error) {
+	catalog, err := r.CatalogWith(ctx, func(c *model.Catalog) bool {
 		_, err := c.Find(o.GetAPIVersion(), o.GetKind())
 		return err == nil
 	})
@@ -135,7 +136,7 @@ func (r *Registry) Find(ctx context.Context, o *object.Object) (*schemas.Catalog
 		if inGroup, err := r.activateFor(ctx, name); err != nil {
 			return nil, nil, err
 		} else if len(inGroup) > 0 {
-			_, unknown := schemas.NewCatalog(inGroup...).Find(o.GetAPIVersion(), o.GetKind())
+			_, unknown := model.NewCatalog(inGroup...).Find(o.GetAPIVersion(), o.GetKind())
 			return catalog, nil, unknown
 		}
 		if catalog, err = r.Catalog(ctx); err != nil {
@@ -176,7 +177,7 @@ func (r *Registry) rebuild(ctx context.Context) error {
 	}
 	// A release may bring a native kind for one that has been bridged.
 	slices.SortStableFunc(kinds, func(a, b schemas.Kind) int { return rank[a.Bridged] - rank[b.Bridged] })
-	r.sources, r.catalog = sources, schemas.NewCatalog(kinds...)
+	r.sources, r.catalog = sources, model.NewCatalog(kinds...)
 	return nil
 }
 
@@ -184,7 +185,7 @@ func kindsIn(record *store.Record) (found Registration, err error) {
 	switch {
 	case record.Object == nil:
 	case record.Key.GroupKind() == XRDKind:
-		found.Kinds, err = schemas.FromXRD(record.Object)
+		found.Kinds, err = model.FromXRD(record.Object)
 	default:
 		found, err = store.LoadState[Registration](record)
 	}

@@ -47,6 +47,20 @@ type Session struct {
 // Stamp changes whenever one of the sources does, and when they begin or cease to work.
 func (s *Session) Stamp() string { return digest.Of(s.Sources, s.Err == nil) }
 
+// ClientFor returns the client for a kind's resources in an account and region, or nil if the
+// session does not lead there.
+func (s *Session) ClientFor(kind *executors.Kind, account, region string) any {
+	switch {
+	case kind.Schema.Bridged && (account == s.Account || kind.AccountField != ""):
+		return s.Bridged(account, region)
+	case account == s.Account:
+		return s.Client(region)
+	case kind.AccountField != "":
+		return s.ClientIn(account, region)
+	}
+	return nil
+}
+
 // Sessions keeps one session for each ProviderConfig, until it or its Secrets change.
 type Sessions struct {
 	role     *platform.Role

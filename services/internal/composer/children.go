@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -151,7 +152,7 @@ func (r *run) mayWrite(kind *schemas.Kind, made bool) error {
 
 // refusal turns what is wrong with a manifest into a setback, and leaves other errors alone.
 func refusal(key store.Key, err error) error {
-	if _, invalid := errors.AsType[schemas.Problems](err); invalid || errors.Is(err, store.ErrTooLarge) {
+	if _, invalid := errors.AsType[model.Problems](err); invalid || errors.Is(err, store.ErrTooLarge) {
 		return control.Stalled("%s is not valid: %s", key, oneLine(err))
 	}
 	return err

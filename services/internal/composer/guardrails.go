@@ -7,6 +7,7 @@ import (
 
 	"github.com/kedge/kedge/internal/guardrail"
 	"github.com/kedge/kedge/internal/insight"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -20,7 +21,7 @@ func (r *run) fence() tenancy.Fence { return tenancy.Around(r.pass.Index, r.reco
 
 // admitAndPut stores an edited child if the guardrails and its namespace's quota allow it. Only a
 // change comes here, so nothing that has been admitted waits for a webhook again.
-func (r *run) admitAndPut(ctx context.Context, catalog *schemas.Catalog, kind *schemas.Kind, before *object.Object, child *store.Record) error {
+func (r *run) admitAndPut(ctx context.Context, catalog *model.Catalog, kind *schemas.Kind, before *object.Object, child *store.Record) error {
 	if err := r.judge(ctx, catalog, kind, before, child); err != nil {
 		return err
 	}
@@ -40,7 +41,7 @@ func (r *run) admitAndPut(ctx context.Context, catalog *schemas.Catalog, kind *s
 	return err
 }
 
-func (r *run) judge(ctx context.Context, catalog *schemas.Catalog, kind *schemas.Kind, before *object.Object, child *store.Record) error {
+func (r *run) judge(ctx context.Context, catalog *model.Catalog, kind *schemas.Kind, before *object.Object, child *store.Record) error {
 	if child.Object == nil || child.Object == before || before != nil && object.Deleting(before) {
 		return nil
 	}

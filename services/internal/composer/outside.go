@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	engine "github.com/kedge/kedge/internal/composer"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 	"github.com/kedge/kedge/services/internal/tenancy"
@@ -26,7 +26,7 @@ const maxMatches = 2000
 type outside struct {
 	pass    *control.Pass
 	fence   tenancy.Fence
-	catalog *schemas.Catalog
+	catalog *model.Catalog
 	caller  engine.Caller
 
 	// fault is a failure of the store, which is none of the Composition's.
@@ -64,7 +64,7 @@ func (o *outside) lookup(ctx context.Context, wanted engine.Selector) ([]*object
 	o.fault, o.missed = cmp.Or(o.fault, err), o.missed || len(found) == 0
 	for _, one := range found {
 		if slices.Contains(kind.Versions, named.Version) {
-			kind.Convert(one, named.Version)
+			model.Convert(kind, one, named.Version)
 		}
 	}
 	return found, err

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	engine "github.com/kedge/kedge/internal/composer"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -71,13 +72,13 @@ func isKubernetesOwn(group string) bool {
 }
 
 // isForeign reports whether a kind that kedge lacks could be a cluster's, and is not a slip in one of kedge's groups.
-func isForeign(kind schema.GroupKind, catalog *schemas.Catalog) bool {
+func isForeign(kind schema.GroupKind, catalog *model.Catalog) bool {
 	ours := slices.ContainsFunc([]string{".upbound.io", ".crossplane.io", ".kedge.io"}, func(suffix string) bool { return strings.HasSuffix("."+kind.Group, suffix) })
 	return !ours && !slices.ContainsFunc(catalog.Kinds(), func(known *schemas.Kind) bool { return known.Group == kind.Group })
 }
 
 // carryPlain puts each plain Kubernetes resource of a render into an Object.
-func (r *run) carryPlain(ctx context.Context, output *engine.Output, children existing, catalog *schemas.Catalog) error {
+func (r *run) carryPlain(ctx context.Context, output *engine.Output, children existing, catalog *model.Catalog) error {
 	if r.kind.Definition.Legacy {
 		return nil
 	}
@@ -99,7 +100,7 @@ func (r *run) carryPlain(ctx context.Context, output *engine.Output, children ex
 }
 
 // carrierFor returns nil for a resource that stays in kedge. The present child may be nil.
-func (r *run) carrierFor(ctx context.Context, desired engine.Desired, present *store.Record, catalog *schemas.Catalog) (*object.Object, error) {
+func (r *run) carrierFor(ctx context.Context, desired engine.Desired, present *store.Record, catalog *model.Catalog) (*object.Object, error) {
 	kind := desired.Object.GroupVersionKind().GroupKind()
 	// A kind whose XRD is missing for now must not be sent away from the child that it has.
 	if present != nil && !isCarrier(present) {
@@ -133,7 +134,7 @@ func (r *run) carrierFor(ctx context.Context, desired engine.Desired, present *s
 	return nil, nil
 }
 
-func (r *run) isPlain(ctx context.Context, o *object.Object, catalog *schemas.Catalog) (bool, error) {
+func (r *run) isPlain(ctx context.Context, o *object.Object, catalog *model.Catalog) (bool, error) {
 	kind := o.GroupVersionKind().GroupKind()
 	if catalog.Kind(kind) != nil {
 		// kedge's own Roles and quotas cannot be composed, so these can only be meant for a cluster.
@@ -145,7 +146,7 @@ func (r *run) isPlain(ctx context.Context, o *object.Object, catalog *schemas.Ca
 	r.pass.Select(admission.XRDKind, nil)
 	r.pass.Select(admission.RegistrationKind, nil)
 	_, _, err := r.registry.Find(ctx, o)
-	if _, unknown := errors.AsType[schemas.Problems](err); unknown {
+	if _, unknown := errors.AsType[model.Problems](err); unknown {
 		return true, nil
 	}
 	return false, err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	engine "github.com/kedge/kedge/internal/composer"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/control"
@@ -34,13 +35,13 @@ func (r *run) render(ctx context.Context, children existing) (output engine.Outp
 		Now: r.pass.Now(), Seed: r.state.Seed, Lookup: outside.lookup, Schema: catalog.OpenAPI, Call: outside.call,
 	}
 	input.Composite.SetUID(r.uid())
-	r.kind.Convert(input.Composite, r.revision.composes.Version)
+	model.Convert(r.kind, input.Composite, r.revision.composes.Version)
 	allSettled := true
 	for name, record := range children {
 		allSettled = allSettled && len(r.troubleOf(record)) == 0
 		observed := record.Object.DeepCopy()
 		if kind := catalog.Kind(record.Key.GroupKind()); kind != nil {
-			kind.Convert(observed, r.state.Children[name].Version)
+			model.Convert(kind, observed, r.state.Children[name].Version)
 		}
 		if isCarrier(record) {
 			if observed = carried(observed, name); observed == nil {

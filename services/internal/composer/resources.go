@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	engine "github.com/kedge/kedge/internal/composer"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -140,7 +141,7 @@ func (r *run) keyFor(ctx context.Context, desired engine.Desired) (store.Key, er
 // composable returns a rendered object's kind, if this composite may make one.
 func (r *run) composable(ctx context.Context, o *object.Object) (*schemas.Kind, error) {
 	_, kind, err := r.registry.Find(ctx, o)
-	if _, unknown := errors.AsType[schemas.Problems](err); unknown {
+	if _, unknown := errors.AsType[model.Problems](err); unknown {
 		r.pass.Select(admission.XRDKind, nil)
 		r.pass.Select(admission.RegistrationKind, nil)
 		// The kind may have arrived just before it was watched for.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	engine "github.com/kedge/kedge/internal/composer"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -156,7 +157,7 @@ func (r *run) converge(ctx context.Context) error {
 	if object.Paused(o) {
 		return control.Paused("the annotation " + object.PausedAnnotation)
 	}
-	catalog, err := r.registry.CatalogWith(ctx, func(c *schemas.Catalog) bool { return c.Kind(r.record.Key.GroupKind()) != nil })
+	catalog, err := r.registry.CatalogWith(ctx, func(c *model.Catalog) bool { return c.Kind(r.record.Key.GroupKind()) != nil })
 	if err != nil {
 		return err
 	}
@@ -177,7 +178,7 @@ func (r *run) converge(ctx context.Context) error {
 
 // takeNewDefaults adds the defaults that the XRD has gained since the object was stored, as
 // Kubernetes does when it reads one. A rule that the XRD has gained does not stop the object.
-func (r *run) takeNewDefaults(catalog *schemas.Catalog) {
+func (r *run) takeNewDefaults(catalog *model.Catalog) {
 	declared := &object.Object{Object: map[string]any{"spec": runtime.DeepCopyJSONValue(r.record.Object.Object["spec"])}}
 	declared.SetGroupVersionKind(r.kind.Storage())
 	declared.SetName(r.record.Key.Name)

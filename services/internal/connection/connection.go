@@ -10,9 +10,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/tenancy"
@@ -24,7 +24,7 @@ const (
 	manager    = "kedge-connection"
 )
 
-var builtin = schemas.NewCatalog()
+var builtin = model.NewCatalog()
 
 // KeyOf returns the Secret that an object's reference names. A namespaced object reaches only
 // its own namespace, whatever the reference says.

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/internal/lifecycle"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/managed"
@@ -57,14 +57,14 @@ func (r *run) checkFields() error {
 	}
 	catalog, known := r.catalogs.Load(r.Kind)
 	if !known {
-		catalog, _ = r.catalogs.LoadOrStore(r.Kind, schemas.NewCatalog(r.Kind.Schema))
+		catalog, _ = r.catalogs.LoadOrStore(r.Kind, model.NewCatalog(r.Kind.Schema))
 	}
 	o := &object.Object{Object: map[string]any{"spec": r.Record.Object.DeepCopy().Object["spec"]}}
 	o.SetGroupVersionKind(r.Kind.Schema.Storage())
 	o.SetNamespace(r.Record.Key.Namespace)
 	o.SetName(r.Record.Key.Name)
 	o.SetAnnotations(r.Record.Object.GetAnnotations())
-	if _, problems := catalog.(*schemas.Catalog).Admit(o); problems != nil {
+	if _, problems := catalog.(*model.Catalog).Admit(o); problems != nil {
 		return r.stall(control.Stalled("%s", strings.ReplaceAll(problems.Error(), "\n", "; ")))
 	}
 	return nil

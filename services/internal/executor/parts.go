@@ -7,6 +7,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/control"
@@ -72,7 +73,7 @@ func declares(kind *executors.Kind, o *object.Object, field string) bool {
 	if described := kind.Schema.Field(field); described != nil && described.Reference != nil {
 		names = append(names, described.Reference.RefField, described.Reference.SelectorField)
 	}
-	parameters := kind.Schema.Parameters(o)
+	parameters := model.Parameters(&kind.Schema, o)
 	return slices.ContainsFunc(names, func(name string) bool { return parameters[name] != nil })
 }
 

@@ -37,7 +37,7 @@ type Service struct {
 	provider executors.Provider
 	options  Options
 	kinds    managed.Kinds
-	// catalogs holds a *schemas.Catalog for each bridged *executors.Kind.
+	// catalogs holds a *model.Catalog for each bridged *executors.Kind.
 	catalogs sync.Map
 	// partedFields is keyed by a kind's Resource.
 	partedFields map[string][]string

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/admission"
@@ -34,7 +35,7 @@ func (r *run) observe(found *observation, want executors.Fields) {
 	r.State.Observe(found)
 	r.State.Vanished, r.State.Bridged = managed.Vanishing{}, r.Kind.Schema.Bridged
 	r.State.Wanted = slices.Sorted(maps.Keys(want))
-	r.Kind.Schema.SetObserved(r.Record.Object, found.State)
+	model.SetObserved(&r.Kind.Schema, r.Record.Object, found.State)
 	r.State.PartsRead = r.partsNow
 	if r.State.RenewAt = (time.Time{}); found.RenewAfter > 0 {
 		r.State.RenewAt = r.pass.Now().Add(found.RenewAfter)

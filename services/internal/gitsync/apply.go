@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/kedge/kedge/internal/argo"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
 	"github.com/kedge/kedge/schemas"
@@ -115,7 +116,7 @@ func (r *run) write(ctx context.Context, through *gate.Gate, it *item, dryRun bo
 	}
 	result, err = through.Write(ctx, gate.Write{
 		Catalog: catalog, Kind: kind, Key: it.key, Manager: admission.ApplyManager, DryRun: dryRun,
-		Change: func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+		Change: func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 			if to = (written{Record: record, kind: kind}); record.Object != nil {
 				to.owner = record.SyncedBy
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kedge/kedge/internal/argo"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
@@ -129,7 +130,7 @@ func (r *run) settleNamespace(it *item, kind *schemas.Kind) {
 	switch {
 	case kind.Namespaced:
 		it.Object.SetNamespace(cmp.Or(it.Object.GetNamespace(), r.app.Spec.Destination.Namespace, home))
-	case schemas.NamespaceField(kind.GroupKind()) == "" || it.built: // Kustomize gives a namespace to every kind that it does not know
+	case model.NamespaceField(kind.GroupKind()) == "" || it.built: // Kustomize gives a namespace to every kind that it does not know
 		it.Object.SetNamespace("")
 	}
 	it.key = store.KeyOf(it.Object)

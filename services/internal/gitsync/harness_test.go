@@ -9,10 +9,10 @@ import (
 
 	"github.com/kedge/kedge/internal/argo"
 	"github.com/kedge/kedge/internal/drift"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/repository/gittest"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/access"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/intake/gate"
@@ -62,14 +62,14 @@ func (w *world) write(key store.Key, manager string, change gate.Change) {
 func (w *world) apply(manifest string) {
 	w.t.Helper()
 	o := platformtest.Must(gate.ParseOne([]byte(manifest)))(w.t).Object
-	w.write(store.KeyOf(o), "someone", func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+	w.write(store.KeyOf(o), "someone", func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 		return edit.Apply(record, o, true)
 	})
 }
 
 func (w *world) delete(key store.Key) {
 	w.t.Helper()
-	w.write(key, "someone", func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+	w.write(key, "someone", func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 		admission.RequestDeletion(record, edit.Now)
 		return nil, nil
 	})
@@ -132,7 +132,7 @@ func (w *world) addApp(name, path, policy string) {
 }
 
 func (w *world) askSync(name string, sync argo.Sync) {
-	w.write(appKey(name), "asker", func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+	w.write(appKey(name), "asker", func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 		next := record.Object.DeepCopy()
 		next.Object["operation"] = object.Encode(argo.Operation{Sync: sync})
 		return edit.Replace(record, next)

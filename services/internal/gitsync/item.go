@@ -12,6 +12,7 @@ import (
 
 	"github.com/kedge/kedge/internal/argo"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -75,7 +76,7 @@ func waveOf(o *object.Object) (int64, error) {
 }
 
 // itemsOf returns a commit's objects in the order of applying them.
-func itemsOf(rendering source.Rendering, catalog *schemas.Catalog) ([]*item, error) {
+func itemsOf(rendering source.Rendering, catalog *model.Catalog) ([]*item, error) {
 	var items []*item
 	var faults []error
 	for _, document := range rendering.Documents {
@@ -97,10 +98,10 @@ func itemsOf(rendering source.Rendering, catalog *schemas.Catalog) ([]*item, err
 	return items, nil
 }
 
-func (it *item) readAnnotations() (problems schemas.Problems) {
+func (it *item) readAnnotations() (problems model.Problems) {
 	o := it.Object
 	refuse := func(annotation, message string) {
-		problems = append(problems, schemas.Problem{Field: "metadata.annotations[" + annotation + "]", Message: message})
+		problems = append(problems, model.Problem{Field: "metadata.annotations[" + annotation + "]", Message: message})
 	}
 	var err error
 	if it.wave, err = waveOf(o); err != nil {
@@ -115,11 +116,11 @@ func (it *item) readAnnotations() (problems schemas.Problems) {
 		}
 	}
 	if it.key.GroupKind() == argo.Kind && (o.Object["operation"] != nil || object.Value(o, "metadata", "annotations", argo.RefreshAnnotation) != nil) {
-		problems = append(problems, schemas.Problem{Message: "has an operation or a refresh annotation, which would be asked for again each time it was done; remove it"})
+		problems = append(problems, model.Problem{Message: "has an operation or a refresh annotation, which would be asked for again each time it was done; remove it"})
 	}
 	// One that is not text reads as none, and would put the object somewhere else.
 	if namespace := object.Value(o, "metadata", "namespace"); namespace != nil && namespace != any(o.GetNamespace()) {
-		problems = append(problems, schemas.Problem{Field: "metadata.namespace", Message: "must be text; put it in quotes"})
+		problems = append(problems, model.Problem{Field: "metadata.namespace", Message: "must be text; put it in quotes"})
 	}
 	return problems
 }
@@ -133,13 +134,13 @@ func (it *item) place(field string) string {
 
 // locate puts the file, the line and the object before each part of an error.
 func (it *item) locate(err error) error {
-	problems, invalid := errors.AsType[schemas.Problems](err)
+	problems, invalid := errors.AsType[model.Problems](err)
 	if !invalid {
-		problems = schemas.Problems{{Message: err.Error()}}
+		problems = model.Problems{{Message: err.Error()}}
 	}
 	var lines []error
 	for _, problem := range problems[:min(len(problems), maxProblems)] {
-		lines = append(lines, fmt.Errorf("%s: %.300s: %w", it.place(problem.Field), it.key, schemas.Problems{problem}))
+		lines = append(lines, fmt.Errorf("%s: %.300s: %w", it.place(problem.Field), it.key, model.Problems{problem}))
 	}
 	return errors.Join(lines...)
 }

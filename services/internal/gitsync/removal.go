@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/kedge/kedge/internal/argo"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
@@ -136,7 +137,7 @@ func (r *run) delete(ctx context.Context, d condemned, dryRun bool) (err error) 
 	}
 	_, err = r.gate.Write(ctx, gate.Write{
 		Catalog: catalog, Kind: kind, Key: d.Key, Manager: admission.ApplyManager, DryRun: dryRun,
-		Change: func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+		Change: func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 			if o := record.Object; o != nil && (record.SyncedBy != r.self() || record.Parent != (store.Key{}) || object.Annotation(o, argo.OptionsAnnotation) != d.annotations) {
 				return nil, errOvertaken
 			}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/internal/argo"
+	"github.com/kedge/kedge/internal/defaults"
 	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/control"
@@ -20,9 +21,6 @@ import (
 )
 
 const (
-	// DefaultPollInterval is the time between looks at a repository.
-	DefaultPollInterval = time.Minute
-
 	workers = 4
 	// hintTopic carries requests for a look at a repository to the replica that has the Application.
 	hintTopic = "git"
@@ -49,7 +47,7 @@ type Service struct {
 
 // New returns a service that is already collecting work.
 func New(role *platform.Role, options Options) *Service {
-	options.PollInterval = cmp.Or(options.PollInterval, DefaultPollInterval)
+	options.PollInterval = cmp.Or(options.PollInterval, defaults.GitPollInterval)
 	s := &Service{role: role, gate: gate.New(role), options: options, memories: map[store.Key]*memory{}}
 	s.loop = control.NewLoop(role, control.Config{
 		Name: "sync", Workers: workers, Reconcile: s.reconcile,

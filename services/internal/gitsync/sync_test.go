@@ -8,9 +8,9 @@ import (
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
 	"github.com/kedge/kedge/internal/argo"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/platformtest"
 )
@@ -188,7 +188,7 @@ func TestPickCredentials(t *testing.T) {
 		o := &object.Object{Object: map[string]any{"stringData": map[string]any{"url": s[1], "password": s[2]}, "apiVersion": "v1", "kind": "Secret"}}
 		o.SetName("s")
 		o.SetLabels(map[string]string{secretTypeLabel: s[0]})
-		_ = platformtest.Must(schemas.NewCatalog().Admit(o))(t)
+		_ = platformtest.Must(model.NewCatalog().Admit(o))(t)
 		secrets = append(secrets, o)
 	}
 	for url, want := range map[string]string{

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/drift"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -21,12 +22,14 @@ func (s *Subject) hasInitial() bool {
 }
 
 // enforced returns spec.forProvider.
-func (s *Subject) enforced() executors.Fields { return s.Kind.Schema.Parameters(s.Record.Object) }
+func (s *Subject) enforced() executors.Fields {
+	return model.Parameters(&s.Kind.Schema, s.Record.Object)
+}
 
 // initial returns spec.initProvider, spelled as enforced is.
 func (s *Subject) initial() executors.Fields {
 	spec := map[string]any{"forProvider": object.Value(s.Record.Object, "spec", "initProvider")}
-	return s.Kind.Schema.Parameters(&object.Object{Object: map[string]any{"spec": spec}})
+	return model.Parameters(&s.Kind.Schema, &object.Object{Object: map[string]any{"spec": spec}})
 }
 
 // whole returns spec.forProvider laid over spec.initProvider.

@@ -11,9 +11,9 @@ import (
 	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/lifecycle"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 )
 
 // State is what the executor keeps with a managed resource.
@@ -140,12 +140,12 @@ func (s *Subject) Policies() lifecycle.Policies { return PoliciesOf(s.Record.Obj
 
 // PoliciesOf returns what a managed resource's spec allows.
 func PoliciesOf(o *object.Object) lifecycle.Policies {
-	return lifecycle.ParsePolicies(schemas.ManagementPolicies(o), object.String(o, "spec", "deletionPolicy"))
+	return lifecycle.ParsePolicies(model.ManagementPolicies(o), object.String(o, "spec", "deletionPolicy"))
 }
 
 // Observed returns the latest stored observation, or nil.
 func (s *Subject) Observed() executors.Fields {
-	return s.Kind.Schema.Observed(s.Record.Object)
+	return model.Observed(&s.Kind.Schema, s.Record.Object)
 }
 
 // Resource returns the resource as its kind's calls see it, bar the password.

@@ -9,10 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/xpkg"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 )
 
@@ -133,7 +133,7 @@ func dependenciesOf(meta *object.Object) (dependencies []dependency, err error) 
 			d.Kind = admission.ProviderKind.Kind
 		}
 		if err := d.check(); err != nil {
-			return nil, schemas.Problems{{Field: fmt.Sprintf("dependsOn[%d]", i), Message: err.Error()}}
+			return nil, model.Problems{{Field: fmt.Sprintf("dependsOn[%d]", i), Message: err.Error()}}
 		}
 		dependencies = append(dependencies, d)
 	}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/xpkg"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
@@ -50,7 +50,7 @@ func (r *run) requireDependencies(ctx context.Context, dependencies []dependency
 }
 
 func create(o *object.Object) gate.Change {
-	return func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+	return func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 		if record.Object != nil {
 			return nil, gate.Refusal("another package has that name; install this one yourself, under any name")
 		}

@@ -7,9 +7,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/access"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/intake/gate"
@@ -63,7 +63,7 @@ func (r *run) markAsOwn(o *object.Object) {
 }
 
 func (r *run) apply(o *object.Object, stamp string) gate.Change {
-	return func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+	return func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 		if err := r.mayOwn(record); err != nil {
 			return nil, err
 		}

@@ -8,9 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
@@ -55,7 +55,7 @@ func (r *run) remove(ctx context.Context, o *object.Object, dryRun bool) error {
 			return err
 		}
 	}
-	return r.write(ctx, o, dryRun, func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+	return r.write(ctx, o, dryRun, func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 		if record.Parent == r.record.Key {
 			admission.RequestDeletion(record, edit.Now)
 		}

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
@@ -28,7 +28,7 @@ func setback(reason string) func(format string, args ...any) error {
 
 // isRefusal tells what the gate holds against a write from a fault of the store.
 func isRefusal(err error) bool {
-	_, invalid := errors.AsType[schemas.Problems](err)
+	_, invalid := errors.AsType[model.Problems](err)
 	_, barred := errors.AsType[gate.Refusal](err)
 	return invalid || barred || errors.Is(err, store.ErrTooLarge)
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -43,7 +44,7 @@ var (
 
 // Create runs a write that makes a new object for a namespace, unless that would pass one of its quotas,
 // which is an access.Denial. A write that is counted must return only once the index shows it.
-func (w *Warden) Create(ctx context.Context, catalog *schemas.Catalog, kind *schemas.Kind, namespace string, write func(counted bool) error) error {
+func (w *Warden) Create(ctx context.Context, catalog *model.Catalog, kind *schemas.Kind, namespace string, write func(counted bool) error) error {
 	quotas, err := w.quotas.Select(ctx, func(entry store.Entry) bool { return entry.Key.Namespace == namespace })
 	if err != nil {
 		return err
@@ -67,7 +68,7 @@ func (w *Warden) Create(ctx context.Context, catalog *schemas.Catalog, kind *sch
 	return write(true)
 }
 
-func (w *Warden) used(catalog *schemas.Catalog, namespace, limit string) (used int64) {
+func (w *Warden) used(catalog *model.Catalog, namespace, limit string) (used int64) {
 	for _, kind := range catalog.Kinds() {
 		if !counts(limit, kind) {
 			continue

@@ -13,9 +13,9 @@ import (
 
 	"github.com/kedge/kedge/internal/guardrail"
 	"github.com/kedge/kedge/internal/insight"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/access"
 	"github.com/kedge/kedge/services/internal/platform"
 )
@@ -32,7 +32,7 @@ type Warden struct {
 }
 
 // New returns a warden that is as current as the role's index.
-func New(role *platform.Role, catalog func(context.Context) (*schemas.Catalog, error)) *Warden {
+func New(role *platform.Role, catalog func(context.Context) (*model.Catalog, error)) *Warden {
 	return &Warden{
 		Authorizer: access.NewAuthorizer(role.Index, catalog), role: role,
 		policies: store.NewCache(role.Index, guardrail.PolicyKind, guardrail.NewPolicy),
@@ -58,7 +58,7 @@ func (v Verdict) Denial() error {
 }
 
 // Judge runs the guardrails on a write.
-func (w *Warden) Judge(ctx context.Context, catalog *schemas.Catalog, write guardrail.Write) (v Verdict, err error) {
+func (w *Warden) Judge(ctx context.Context, catalog *model.Catalog, write guardrail.Write) (v Verdict, err error) {
 	set := guardrail.Set{Catalog: catalog, Find: w.find, Authorizer: authorizer.AuthorizerFunc(w.authorize)}
 	if set.Policies, err = w.policies.Select(ctx, nil); err != nil {
 		return v, err

@@ -6,7 +6,7 @@ import (
 
 	"github.com/kedge/kedge/internal/composer/internal/pipeline"
 	"github.com/kedge/kedge/internal/fieldpath"
-	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/internal/model"
 )
 
 type program struct {
@@ -163,5 +163,5 @@ func (r *pass) warn(t *template, format string, args ...any) {
 }
 
 func (p *program) failure(at fieldpath.Path, format string, args ...any) error {
-	return schemas.Problems{{Field: at.String(), Message: p.subject + fmt.Sprintf(format, args...)}}
+	return model.Problems{{Field: at.String(), Message: p.subject + fmt.Sprintf(format, args...)}}
 }

@@ -10,12 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kedge/kedge/internal/fieldpath"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/shape"
-	"github.com/kedge/kedge/schemas"
 )
 
 // Findings gathers what compiling a Composition has to say about it.
-type Findings struct{ Errors, Lacking, Warnings schemas.Problems }
+type Findings struct{ Errors, Lacking, Warnings model.Problems }
 
 // Fail records a fault that makes the Composition invalid.
 func (f *Findings) Fail(at fieldpath.Path, format string, args ...any) {
@@ -32,8 +32,8 @@ func (f *Findings) Warn(at fieldpath.Path, format string, args ...any) {
 	f.Warnings = append(f.Warnings, problemAt(at, format, args...))
 }
 
-func problemAt(at fieldpath.Path, format string, args ...any) schemas.Problem {
-	return schemas.Problem{Field: at.String(), Message: fmt.Sprintf(format, args...)}
+func problemAt(at fieldpath.Path, format string, args ...any) model.Problem {
+	return model.Problem{Field: at.String(), Message: fmt.Sprintf(format, args...)}
 }
 
 // Need returns a field that its parent's type makes necessary, and records a fault if it is missing.
@@ -74,6 +74,6 @@ func (f *Findings) adopt(at fieldpath.Path, problems []shape.Problem) {
 		if problem.Field != "" && !strings.HasPrefix(problem.Field, "[") {
 			problem.Field = "." + problem.Field
 		}
-		f.Errors = append(f.Errors, schemas.Problem{Field: at.String() + problem.Field, Message: problem.Message})
+		f.Errors = append(f.Errors, model.Problem{Field: at.String() + problem.Field, Message: problem.Message})
 	}
 }

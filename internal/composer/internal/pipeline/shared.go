@@ -5,8 +5,8 @@ import (
 	"maps"
 
 	"github.com/kedge/kedge/internal/fieldpath"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/shape"
-	"github.com/kedge/kedge/schemas"
 )
 
 // The keys of the context that several functions know.
@@ -35,7 +35,7 @@ func (s Step) Failure(at fieldpath.Path, format string, args ...any) error {
 	if s.Name != "" {
 		problem.Message = fmt.Sprintf("step %q: %s", s.Name, problem.Message)
 	}
-	return schemas.Problems{problem}
+	return model.Problems{problem}
 }
 
 // inputSchema returns the schema of an input with those fields, and the ones that any may have.

@@ -11,8 +11,8 @@ import (
 	"github.com/kedge/kedge/internal/composer/internal/pipeline"
 	"github.com/kedge/kedge/internal/fieldpath"
 	"github.com/kedge/kedge/internal/functions/endpoint"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/schemas"
 )
 
 type call struct {
@@ -110,19 +110,19 @@ func (c *call) failedCall(err error) error {
 	if _, called := errors.AsType[endpoint.CallError](err); called || c.endpoint.Address != "" {
 		return failure{c.problem(err), err}
 	}
-	return failure{schemas.Problems{{
+	return failure{model.Problems{{
 		Field:   c.at.Child("functionRef", "name").String(),
 		Message: fmt.Sprintf("step %q cannot run: %s (%v)", c.step.Name, c.homeless(), err),
 	}}, err}
 }
 
-func (c *call) problem(err error) schemas.Problems {
-	return schemas.Problems{{Field: c.at.String(), Message: fmt.Sprintf("step %q: function %s: %v", c.step.Name, c.name, err)}}
+func (c *call) problem(err error) model.Problems {
+	return model.Problems{{Field: c.at.String(), Message: fmt.Sprintf("step %q: function %s: %v", c.step.Name, c.name, err)}}
 }
 
 // failure reads as a problem of the Composition, and still lets the caller find its own error.
 type failure struct {
-	schemas.Problems
+	model.Problems
 	cause error
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/kedge/kedge/executors/aws"
+	"github.com/kedge/kedge/internal/awshost"
 	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/seal"
@@ -59,7 +60,7 @@ func TestSecretsManagerAndKMSOnMoto(t *testing.T) {
 	var made struct{ KeyMetadata struct{ Arn string } }
 	_ = json.Unmarshal([]byte(askMoto(t, endpoint, region, "kms", "TrentService.CreateKey", "{}")), &made)
 	secret := seal.NewSecret()
-	wrapped := suite.Must(aws.WrapKey(t.Context(), made.KeyMetadata.Arn, secret))
+	wrapped := suite.Must(awshost.WrapKey(t.Context(), made.KeyMetadata.Arn, secret))
 	// The ciphertext is cut short, since moto does not look at the ARN.
 	if _, err := k.API.RotateKey(t.Context(), insight.RotationRequest{Key: string(wrapped[:len(wrapped)-9])}); !strings.Contains(fmt.Sprint(err), "kms:Decrypt") {
 		t.Errorf("a key that cannot be unwrapped was met with %v", err)

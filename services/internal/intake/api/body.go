@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
 
@@ -93,7 +93,7 @@ func parseObject(body []byte, t target) (*object.Object, error) {
 	}
 	// As in Kubernetes, a cluster-scoped object loses any namespace that it was given. A
 	// DriftPolicy or a Hold keeps it, to be refused.
-	if schemas.NamespaceField(t.kind.GroupKind()) == "" {
+	if model.NamespaceField(t.kind.GroupKind()) == "" {
 		o.SetNamespace(t.namespace)
 	}
 	return o, nil

@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
@@ -47,7 +47,7 @@ func (s *Server) delete(w http.ResponseWriter, r *http.Request, t target) error 
 			return err
 		}
 	}
-	result, err := s.write(r, t, options.DryRun, func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+	result, err := s.write(r, t, options.DryRun, func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 		if record.Object == nil {
 			return nil, t.notFound()
 		}

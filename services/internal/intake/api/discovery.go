@@ -12,6 +12,7 @@ import (
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apimachinery/pkg/version"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -75,7 +76,7 @@ func groupVersionOf(r *http.Request) schema.GroupVersion {
 }
 
 // groupsOf lists the groups by precedence. A group prefers the storage version of its first kind.
-func groupsOf(catalog *schemas.Catalog) []metav1.APIGroup {
+func groupsOf(catalog *model.Catalog) []metav1.APIGroup {
 	var groups []metav1.APIGroup
 	for _, kind := range byPrecedence(catalog.Kinds()) {
 		if kind.Group == "" {
@@ -97,13 +98,13 @@ func groupsOf(catalog *schemas.Catalog) []metav1.APIGroup {
 	return groups
 }
 
-func resourcesOf(catalog *schemas.Catalog, served schema.GroupVersion) []metav1.APIResource {
+func resourcesOf(catalog *model.Catalog, served schema.GroupVersion) []metav1.APIResource {
 	var resources []metav1.APIResource
 	for _, kind := range catalog.Kinds() {
 		if serves(kind, served) {
 			resources = append(resources, metav1.APIResource{
 				Name: kind.Plural, SingularName: strings.ToLower(kind.Kind), Kind: kind.Kind, Namespaced: kind.Namespaced,
-				ShortNames: kind.ShortNames, Categories: kind.Categories(), Verbs: verbs,
+				ShortNames: kind.ShortNames, Categories: model.Categories(kind), Verbs: verbs,
 			})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"net/http"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -20,7 +21,7 @@ func (s *Server) serveKind(w http.ResponseWriter, r *http.Request) error {
 	o := &object.Object{}
 	o.SetGroupVersionKind(groupVersionOf(r).WithKind(r.PathValue("kind")))
 	_, kind, err := s.gate.Registry.Find(r.Context(), o)
-	if problems, unknown := errors.AsType[schemas.Problems](err); unknown {
+	if problems, unknown := errors.AsType[model.Problems](err); unknown {
 		return notFoundBecause(problems[0].Message)
 	} else if err != nil {
 		return err
@@ -33,7 +34,7 @@ func notFoundBecause(message string) error {
 }
 
 // activateAt has the bridged kind that a path names served, for a client that skips discovery.
-func (s *Server) activateAt(ctx context.Context, served schema.GroupVersion, plural string) (*schemas.Catalog, error) {
+func (s *Server) activateAt(ctx context.Context, served schema.GroupVersion, plural string) (*model.Catalog, error) {
 	outlines, err := s.gate.Registry.Outlines(ctx, served.Group)
 	if err != nil {
 		return nil, err

@@ -16,9 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
@@ -87,7 +87,7 @@ func (s *Server) apply(w http.ResponseWriter, r *http.Request, t target) error {
 	if err != nil {
 		return err
 	}
-	return s.writeAndShow(w, r, t, func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+	return s.writeAndShow(w, r, t, func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 		// `kedge apply` takes exports, whose uid and resourceVersion mean nothing here.
 		if record.Object != nil && edit.Manager != admission.ApplyManager {
 			if err := checkPreconditions(t, record.Object, o.GetUID(), o.GetResourceVersion()); err != nil {

@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
 
@@ -40,9 +40,9 @@ func respond(w http.ResponseWriter, code int, body any) error {
 	return nil
 }
 
-func warn(w http.ResponseWriter, warnings schemas.Problems) {
+func warn(w http.ResponseWriter, warnings model.Problems) {
 	for _, warning := range warnings[:min(len(warnings), maxWarnings)] {
-		oneLine := strings.Join(strings.Fields(schemas.Problems{warning}.Error()), " ")
+		oneLine := strings.Join(strings.Fields(model.Problems{warning}.Error()), " ")
 		if header, err := utilnet.NewWarningHeader(warningCode, "-", oneLine); err == nil {
 			w.Header().Add("Warning", header)
 		}
@@ -97,7 +97,7 @@ func badRequest(format string, args ...any) error {
 func refusalOf(key store.Key, err error) error {
 	details := &metav1.StatusDetails{Group: key.Group, Kind: key.Kind, Name: key.Name}
 	var refused *apierrors.StatusError
-	if problems, ok := errors.AsType[schemas.Problems](err); ok {
+	if problems, ok := errors.AsType[model.Problems](err); ok {
 		refused = failure(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid,
 			"%s %.253q is invalid: %s", key.GroupKind(), key.Name, strings.ReplaceAll(problems.Error(), "\n", "; "))
 		for _, problem := range problems {

@@ -7,9 +7,9 @@ import (
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
@@ -39,7 +39,7 @@ func (s *Server) rollBack(w http.ResponseWriter, r *http.Request) error {
 	if err == nil {
 		result, err = s.gate.Write(ctx, gate.Write{
 			Catalog: catalog, Kind: kind, Key: key, Manager: admission.ApplyManager, DryRun: r.URL.Query().Has("dryRun"),
-			Change: func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+			Change: func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 				spec, err := earlierSpec(record, generation)
 				if err != nil {
 					return nil, err

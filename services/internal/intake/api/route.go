@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
@@ -21,7 +22,7 @@ import (
 
 // target is the object or collection that a request's path names.
 type target struct {
-	catalog *schemas.Catalog
+	catalog *model.Catalog
 	kind    *schemas.Kind
 	version string
 	// namespace is empty for a cluster-scoped kind, and for all namespaces.
@@ -42,7 +43,7 @@ func (t target) notFound() error { return apierrors.NewNotFound(t.resource(), t.
 
 // present converts an object, in place, to the version that was asked for.
 func (t target) present(o *object.Object) *object.Object {
-	t.kind.Convert(o, t.version)
+	model.Convert(t.kind, o, t.version)
 	return o
 }
 
@@ -104,7 +105,7 @@ func (s *Server) resolve(r *http.Request) (target, error) {
 	if !ok {
 		return target{}, errNoRoute
 	}
-	catalog, err := s.gate.Registry.CatalogWith(r.Context(), func(c *schemas.Catalog) bool { return kindAt(c, served, plural) != nil })
+	catalog, err := s.gate.Registry.CatalogWith(r.Context(), func(c *model.Catalog) bool { return kindAt(c, served, plural) != nil })
 	if err != nil {
 		return target{}, err
 	}
@@ -135,7 +136,7 @@ func splitPath(path string) (namespace, plural, name string, ok bool) {
 	return namespace, parts[0], name, len(parts) <= 2
 }
 
-func kindAt(catalog *schemas.Catalog, served schema.GroupVersion, plural string) *schemas.Kind {
+func kindAt(catalog *model.Catalog, served schema.GroupVersion, plural string) *schemas.Kind {
 	for _, kind := range catalog.Kinds() {
 		if kind.Plural == plural && serves(kind, served) {
 			return kind

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/client-go/util/jsonpath"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -56,7 +57,7 @@ func columnsOf(kind *schemas.Kind) []schemas.Column {
 	if kind == eventKind {
 		return eventColumns
 	}
-	return slices.Concat([]schemas.Column{nameColumn}, kind.Columns(), []schemas.Column{ageColumn})
+	return slices.Concat([]schemas.Column{nameColumn}, model.Columns(kind), []schemas.Column{ageColumn})
 }
 
 func (v tableView) one(o *object.Object) any {

@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
@@ -39,7 +39,7 @@ func (s *Server) create(w http.ResponseWriter, r *http.Request, t target) error 
 			o.SetName(prefix[:min(len(prefix), generatedPrefixBytes)] + rand.String(generatedSuffixBytes))
 		}
 		t.name = o.GetName()
-		err := s.writeAndShow(w, r, t, func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+		err := s.writeAndShow(w, r, t, func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 			if record.Object != nil {
 				return nil, apierrors.NewAlreadyExists(t.resource(), t.name)
 			}
@@ -61,7 +61,7 @@ func (s *Server) update(w http.ResponseWriter, r *http.Request, t target) error 
 
 // replaceWith is the change that swaps an existing object for one derived from it.
 func replaceWith(t target, derive func(live *object.Object) (*object.Object, error)) gate.Change {
-	return func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+	return func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 		if record.Object == nil {
 			return nil, t.notFound()
 		}

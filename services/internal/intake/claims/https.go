@@ -10,8 +10,8 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/access"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
@@ -43,7 +43,7 @@ func (c *Receiver) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func statusCode(refusal error) int {
-	_, invalid := errors.AsType[schemas.Problems](refusal)
+	_, invalid := errors.AsType[model.Problems](refusal)
 	_, conflict := errors.AsType[gate.Refusal](refusal)
 	switch {
 	case refusal == nil:

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
@@ -22,7 +22,7 @@ var (
 
 // change makes the request's change, which takes the given place in the order of claims.
 func (r request) change(place uint64) gate.Change {
-	return func(record *store.Record, edit admission.Edit) (warnings schemas.Problems, err error) {
+	return func(record *store.Record, edit admission.Edit) (warnings model.Problems, err error) {
 		switch {
 		case slices.Contains(record.Seen, r.identity()):
 			return nil, errRepeat
@@ -42,7 +42,7 @@ func (r request) change(place uint64) gate.Change {
 	}
 }
 
-func (r request) edit(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+func (r request) edit(record *store.Record, edit admission.Edit) (model.Problems, error) {
 	switch {
 	case r.isDelete():
 		// The tombstone of something that never was needs a class too, to be announced.

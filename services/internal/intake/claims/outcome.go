@@ -9,7 +9,7 @@ import (
 
 	"github.com/kedge/kedge/events"
 	"github.com/kedge/kedge/internal/digest"
-	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
 
@@ -50,14 +50,14 @@ func (r request) rejection() events.Outcome {
 
 func (r request) rejected(reason error) events.Outcome {
 	outcome := r.rejection()
-	if problems, ok := errors.AsType[schemas.Problems](reason); ok {
+	if problems, ok := errors.AsType[model.Problems](reason); ok {
 		outcome.Problems = r.locate(problems)
 	} else {
 		outcome.Problems = problemsIn(reason.Error())
 	}
 	var sentences []string
 	for _, problem := range outcome.Problems {
-		sentence := schemas.Problems{{Field: problem.Field, Message: problem.Message}}.Error()
+		sentence := model.Problems{{Field: problem.Field, Message: problem.Message}}.Error()
 		if problem.Line != 0 {
 			sentence = fmt.Sprintf("line %d: %s", problem.Line, sentence)
 		}
@@ -70,7 +70,7 @@ func (r request) rejected(reason error) events.Outcome {
 	return outcome
 }
 
-func (r request) locate(problems schemas.Problems) []events.Problem {
+func (r request) locate(problems model.Problems) []events.Problem {
 	var located []events.Problem
 	for _, problem := range problems[:min(len(problems), maxProblems)] {
 		located = append(located, events.Problem{

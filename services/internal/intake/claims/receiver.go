@@ -15,9 +15,9 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/kedge/kedge/events"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/access"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/intake/gate"
@@ -115,7 +115,7 @@ func (c *Receiver) write(ctx context.Context, r request) (gate.Result, error) {
 
 // isRefusal tells what is wrong with a request from what is wrong with the store.
 func isRefusal(err error) bool {
-	_, invalid := errors.AsType[schemas.Problems](err)
+	_, invalid := errors.AsType[model.Problems](err)
 	_, refused := errors.AsType[gate.Refusal](err)
 	return invalid || refused || access.IsRefusal(err) || errors.Is(err, store.ErrTooLarge)
 }

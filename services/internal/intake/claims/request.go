@@ -10,8 +10,8 @@ import (
 	"github.com/kedge/kedge/events"
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
 
@@ -60,7 +60,7 @@ func (r request) checkReach() error {
 }
 
 func refuse(field, format string, args ...any) error {
-	return schemas.Problems{{Field: field, Message: fmt.Sprintf(format, args...)}}
+	return model.Problems{{Field: field, Message: fmt.Sprintf(format, args...)}}
 }
 
 func (r request) isSecret() bool {

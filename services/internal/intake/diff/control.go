@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/preview"
 	"github.com/kedge/kedge/internal/store"
@@ -26,7 +27,7 @@ import (
 // comparer has the executors read the resources of a draft's objects, each once.
 type comparer struct {
 	*trial
-	catalog *schemas.Catalog
+	catalog *model.Catalog
 	passed  func()
 	answers map[store.Key]*answer
 }
@@ -39,7 +40,7 @@ type answer struct {
 
 // compareObserved says what control would change in each resource, at or beneath the manifests,
 // that is only observed before or after them.
-func (t *trial) compareObserved(ctx context.Context, catalog *schemas.Catalog, masker preview.Masker, passed func()) ([]preview.Observed, error) {
+func (t *trial) compareObserved(ctx context.Context, catalog *model.Catalog, masker preview.Masker, passed func()) ([]preview.Observed, error) {
 	all, err := t.observed(ctx)
 	if err != nil || len(all) == 0 {
 		return nil, err

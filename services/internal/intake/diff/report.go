@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/preview"
 	"github.com/kedge/kedge/internal/store"
@@ -58,7 +59,7 @@ func (t *trial) doomed(rehearsed composer.Rehearsed) map[store.Key]bool {
 }
 
 // changes puts the manifests first, and then each tree's objects together.
-func (t *trial) changes(ctx context.Context, catalog *schemas.Catalog, rehearsed composer.Rehearsed, masker preview.Masker) ([]preview.Change, error) {
+func (t *trial) changes(ctx context.Context, catalog *model.Catalog, rehearsed composer.Rehearsed, masker preview.Masker) ([]preview.Change, error) {
 	changes, doomed := []preview.Change{}, t.doomed(rehearsed)
 	keys := slices.SortedFunc(slices.Values(slices.AppendSeq(t.draft.Written(), maps.Keys(doomed))), store.Key.Compare)
 	for _, key := range slices.Compact(keys) {
@@ -111,7 +112,7 @@ func (t *trial) changeOf(kind *schemas.Kind, before, after *store.Record, doomed
 		return change
 	}
 	if was != nil {
-		kind.Convert(was, is.GroupVersionKind().Version)
+		model.Convert(kind, was, is.GroupVersionKind().Version)
 	}
 	change.Fields = masker.Compare(was, is)
 	switch moved := before.Parent != after.Parent || was != nil && object.Annotation(was, object.ResourceNameAnnotation) != change.Resource; {

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -24,7 +25,7 @@ var publicKeys = []string{"address", "arn", "endpoint", "host", "id", "master_us
 
 // secrets returns every value to mask. It takes all Secrets, before and after, since a stored
 // resource may hold a value from one that no render reads any more.
-func (t *trial) secrets(ctx context.Context, catalog *schemas.Catalog, rehearsed composer.Rehearsed) (values []string, err error) {
+func (t *trial) secrets(ctx context.Context, catalog *model.Catalog, rehearsed composer.Rehearsed) (values []string, err error) {
 	outputs, err := t.plainOutputs(ctx, catalog)
 	if err != nil {
 		return nil, err
@@ -74,7 +75,7 @@ type output struct{ name, value string }
 
 // plainOutputs returns the outputs that Workspaces show in their status. Those are connection details
 // too, and often repeat an input.
-func (t *trial) plainOutputs(ctx context.Context, catalog *schemas.Catalog) (map[output]bool, error) {
+func (t *trial) plainOutputs(ctx context.Context, catalog *model.Catalog) (map[output]bool, error) {
 	outputs := map[output]bool{}
 	for _, kind := range catalog.Kinds() {
 		if kind.Class != schemas.Managed || !kind.RunsCode {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	engine "github.com/kedge/kedge/internal/composer"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/preview"
 	"github.com/kedge/kedge/internal/store"
@@ -95,9 +96,9 @@ func (t *trial) applyAll(ctx context.Context, request preview.Request) (verdicts
 	slices.SortStableFunc(manifests, func(a, b numbered) int { return cmp.Compare(urgency(b), urgency(a)) })
 	for _, n := range manifests {
 		warnings, err := t.apply(ctx, n.manifest, request.Namespace)
-		problems, invalid := errors.AsType[schemas.Problems](err)
+		problems, invalid := errors.AsType[model.Problems](err)
 		if _, refused := errors.AsType[gate.Refusal](err); refused || access.IsRefusal(err) || errors.Is(err, store.ErrTooLarge) {
-			problems = schemas.Problems{{Message: err.Error()}}
+			problems = model.Problems{{Message: err.Error()}}
 		} else if err != nil && !invalid {
 			return nil, err
 		}
@@ -108,14 +109,14 @@ func (t *trial) applyAll(ctx context.Context, request preview.Request) (verdicts
 	return verdicts, nil
 }
 
-func onWire(problems schemas.Problems) (wire []preview.Problem) {
+func onWire(problems model.Problems) (wire []preview.Problem) {
 	for _, problem := range problems {
 		wire = append(wire, preview.Problem(problem))
 	}
 	return wire
 }
 
-func (t *trial) apply(ctx context.Context, manifest *object.Object, namespace string) (schemas.Problems, error) {
+func (t *trial) apply(ctx context.Context, manifest *object.Object, namespace string) (model.Problems, error) {
 	catalog, kind, err := t.gate.Registry.Find(ctx, manifest)
 	if err != nil {
 		return nil, err
@@ -123,7 +124,7 @@ func (t *trial) apply(ctx context.Context, manifest *object.Object, namespace st
 	switch {
 	case kind.Namespaced:
 		manifest.SetNamespace(cmp.Or(manifest.GetNamespace(), namespace, object.DefaultNamespace))
-	case schemas.NamespaceField(kind.GroupKind()) == "":
+	case model.NamespaceField(kind.GroupKind()) == "":
 		manifest.SetNamespace("")
 	}
 	if manifest.GetName() == "" && manifest.GetGenerateName() != "" {
@@ -132,7 +133,7 @@ func (t *trial) apply(ctx context.Context, manifest *object.Object, namespace st
 	key := store.KeyOf(manifest)
 	result, err := t.gate.Write(ctx, gate.Write{
 		Catalog: catalog, Kind: kind, Key: key, Manager: admission.ApplyManager,
-		Change: func(record *store.Record, edit admission.Edit) (schemas.Problems, error) {
+		Change: func(record *store.Record, edit admission.Edit) (model.Problems, error) {
 			return edit.Apply(record, manifest, true)
 		},
 	})
@@ -165,7 +166,7 @@ func (t *trial) promote(ctx context.Context) error {
 }
 
 // affected returns the claims and composites that the manifests could change.
-func (t *trial) affected(catalog *schemas.Catalog) (keys []store.Key) {
+func (t *trial) affected(catalog *model.Catalog) (keys []store.Key) {
 	written, composed, definitions, all := t.draft.Written(), map[schema.GroupKind]bool{}, map[string]bool{}, false
 	for _, key := range written {
 		entry := t.role.Index.Get(key)

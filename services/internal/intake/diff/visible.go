@@ -4,15 +4,15 @@ import (
 	"context"
 	"slices"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/preview"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/access"
 )
 
 // narrow leaves out what the caller neither gave nor may read. A rehearsal renders every composite
 // that looks up a kind among the manifests, whoever's it is.
-func (t *trial) narrow(ctx context.Context, catalog *schemas.Catalog, report preview.Report) (preview.Report, error) {
+func (t *trial) narrow(ctx context.Context, catalog *model.Catalog, report preview.Report) (preview.Report, error) {
 	rights, err := t.gate.Warden.Rights(ctx)
 	if err != nil {
 		return preview.Report{}, err

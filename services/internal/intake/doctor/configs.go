@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kedge/kedge/internal/checkup"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -20,7 +21,7 @@ type config struct {
 	cloud string
 }
 
-func (h *Handler) configs(catalog *schemas.Catalog) (configs []config) {
+func (h *Handler) configs(catalog *model.Catalog) (configs []config) {
 	for _, kind := range catalog.Kinds() {
 		if kind.Class == schemas.ProviderConfig {
 			for _, entry := range h.role.Index.OfKind(kind.GroupKind(), nil) {

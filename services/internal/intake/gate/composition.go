@@ -4,14 +4,14 @@ import (
 	"context"
 
 	"github.com/kedge/kedge/internal/composer"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
-	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 )
 
 // guardComposition compiles a Composition, so that its author hears of a fault and not the teams
 // whose claims it would have failed.
-func (g *Gate) guardComposition(ctx context.Context, composition *object.Object) (warnings schemas.Problems, err error) {
+func (g *Gate) guardComposition(ctx context.Context, composition *object.Object) (warnings model.Problems, err error) {
 	if err := g.role.Index.Sync(ctx); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kedge/kedge/internal/guardrail"
 	"github.com/kedge/kedge/internal/insight"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -38,11 +39,11 @@ func New(role *platform.Role) *Gate {
 }
 
 // Change edits a record in memory. It is run again if another writer gets in first.
-type Change func(record *store.Record, edit admission.Edit) (warnings schemas.Problems, err error)
+type Change func(record *store.Record, edit admission.Edit) (warnings model.Problems, err error)
 
 // Write is one request to change one object.
 type Write struct {
-	Catalog *schemas.Catalog
+	Catalog *model.Catalog
 	Kind    *schemas.Kind
 	Key     store.Key
 	Manager string
@@ -56,13 +57,13 @@ type Write struct {
 type Result struct {
 	// Before and After are nil where there was, or is, no object.
 	Before, After *object.Object
-	Warnings      schemas.Problems
+	Warnings      model.Problems
 	// Trace is the traceparent of the object's latest stored write.
 	Trace string
 }
 
 // Write makes a change as the context's user if the guards allow it, and returns once the index shows
-// it. What the author can mend is schemas.Problems, a Refusal, a Denial or store.ErrTooLarge.
+// it. What the author can mend is model.Problems, a Refusal, a Denial or store.ErrTooLarge.
 func (g *Gate) Write(ctx context.Context, w Write) (result Result, err error) {
 	if err := CheckKey(w.Key); err != nil {
 		return Result{}, err
@@ -117,7 +118,7 @@ func (g *Gate) decide(ctx context.Context, w Write, rights access.Rights, record
 		}
 		entry.Notes = findings.Texts(guardrail.Audited)
 		for _, text := range findings.Texts(guardrail.Warnings) {
-			warnings = append(warnings, schemas.Problem{Message: text})
+			warnings = append(warnings, model.Problem{Message: text})
 		}
 	}
 	advice, err := g.guard(ctx, w, before, record.Object)

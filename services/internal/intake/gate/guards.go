@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -27,7 +28,7 @@ func BeingDeleted(key store.Key) Refusal {
 }
 
 // guard holds a change to the rules that reach beyond the object's own schema.
-func (g *Gate) guard(ctx context.Context, w Write, before, after *object.Object) (warnings schemas.Problems, err error) {
+func (g *Gate) guard(ctx context.Context, w Write, before, after *object.Object) (warnings model.Problems, err error) {
 	switch {
 	case before != nil && object.Deleting(before):
 		if after == nil || after.GetGeneration() == before.GetGeneration() {
@@ -37,7 +38,7 @@ func (g *Gate) guard(ctx context.Context, w Write, before, after *object.Object)
 			return nil, BeingDeleted(w.Key)
 		}
 		// Its spec is the only way to mend a delete that the cloud refuses, or to orphan it instead.
-		return schemas.Problems{{Message: "it is still being deleted; the change applies to how that is done"}}, nil
+		return model.Problems{{Message: "it is still being deleted; the change applies to how that is done"}}, nil
 	case before != nil && (after == nil || object.Deleting(after)):
 		if err := g.guardUsed(ctx, w, before); err != nil {
 			return nil, err
@@ -49,7 +50,7 @@ func (g *Gate) guard(ctx context.Context, w Write, before, after *object.Object)
 	case w.Key.GroupKind() == admission.CompositionKind:
 		return g.guardComposition(ctx, after)
 	default:
-		return schemas.Lapsed(after, g.role.Now()), nil
+		return model.Lapsed(after, g.role.Now()), nil
 	}
 	return nil, nil
 }
@@ -92,7 +93,7 @@ func inTheWay(key store.Key, relation string, entries []store.Entry) error {
 }
 
 // FreshCatalog returns the kinds once the index shows every write so far, by any replica.
-func (g *Gate) FreshCatalog(ctx context.Context) (*schemas.Catalog, error) {
+func (g *Gate) FreshCatalog(ctx context.Context) (*model.Catalog, error) {
 	if err := g.role.Index.Sync(ctx); err != nil {
 		return nil, err
 	}

@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kedge/kedge/internal/manifest"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
-	"github.com/kedge/kedge/schemas"
 )
 
 // MaxBodyBytes bounds a request's body. It leaves room for one stored object in a wordy encoding.
@@ -37,20 +37,20 @@ func ParseOne(data []byte) (manifest.Document, error) {
 	return documents[0], nil
 }
 
-// CheckKey refuses, with schemas.Problems, a key that no object can have. Keys become NATS
+// CheckKey refuses, with model.Problems, a key that no object can have. Keys become NATS
 // subjects, and an overlong subject would cost the whole process its connection.
 func CheckKey(key store.Key) error {
-	var problems schemas.Problems
+	var problems model.Problems
 	switch {
 	case key.Name == "":
-		problems = append(problems, schemas.Problem{Field: "metadata.name", Message: "is required; add it"})
+		problems = append(problems, model.Problem{Field: "metadata.name", Message: "is required; add it"})
 	case key.Group == rbacv1.GroupName && object.IsRBACName(key.Name):
 	case len(validation.IsDNS1123Subdomain(key.Name)) > 0:
-		problems = append(problems, schemas.Problem{Field: "metadata.name", Message: fmt.Sprintf(
+		problems = append(problems, model.Problem{Field: "metadata.name", Message: fmt.Sprintf(
 			"%.80q is not valid: use at most 253 lower-case letters, digits, '-' and '.', with a letter or digit at each end", key.Name)})
 	}
 	if key.Namespace != "" && len(validation.IsDNS1123Label(key.Namespace)) > 0 {
-		problems = append(problems, schemas.Problem{Field: "metadata.namespace", Message: fmt.Sprintf(
+		problems = append(problems, model.Problem{Field: "metadata.namespace", Message: fmt.Sprintf(
 			"%.80q is not valid: use at most 63 lower-case letters, digits and '-', with a letter or digit at each end", key.Namespace)})
 	}
 	if problems == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
@@ -18,7 +19,7 @@ var fixedXRDFields = [][]string{
 }
 
 func (g *Gate) guardXRD(ctx context.Context, before, after *object.Object) error {
-	kinds, err := schemas.FromXRD(after)
+	kinds, err := model.FromXRD(after)
 	if err != nil {
 		return err
 	}
@@ -32,14 +33,14 @@ func (g *Gate) guardXRD(ctx context.Context, before, after *object.Object) error
 	return nil
 }
 
-func movedKinds(before, after *object.Object) schemas.Problems {
+func movedKinds(before, after *object.Object) model.Problems {
 	if before == nil {
 		return nil
 	}
-	var problems schemas.Problems
+	var problems model.Problems
 	for _, path := range fixedXRDFields {
 		if was := object.String(before, path...); was != "" && was != object.String(after, path...) {
-			problems = append(problems, schemas.Problem{
+			problems = append(problems, model.Problem{
 				Field:   strings.Join(path, "."),
 				Message: fmt.Sprintf("cannot change from %q; delete the XRD and make a new one", was),
 			})
@@ -48,15 +49,15 @@ func movedKinds(before, after *object.Object) schemas.Problems {
 	return problems
 }
 
-func clashes(catalog *schemas.Catalog, xrd string, kinds []schemas.Kind) schemas.Problems {
-	var problems schemas.Problems
+func clashes(catalog *model.Catalog, xrd string, kinds []schemas.Kind) model.Problems {
+	var problems model.Problems
 	for _, kind := range kinds {
 		names := "spec.names"
 		if kind.Class == schemas.Claim {
 			names = "spec.claimNames"
 		}
 		if kind.GroupKind() == admission.RegistrationKind {
-			problems = append(problems, schemas.Problem{Field: names + ".kind", Message: "is reserved by kedge; choose another"})
+			problems = append(problems, model.Problem{Field: names + ".kind", Message: "is reserved by kedge; choose another"})
 		}
 		for _, known := range catalog.Kinds() {
 			switch {
@@ -71,12 +72,12 @@ func clashes(catalog *schemas.Catalog, xrd string, kinds []schemas.Kind) schemas
 	return problems
 }
 
-func taken(field, name string, by *schemas.Kind) schemas.Problem {
+func taken(field, name string, by *schemas.Kind) model.Problem {
 	owner := "a kind that kedge provides"
 	if by.Definition != nil {
 		owner = "the XRD " + by.Definition.Name
 	}
-	return schemas.Problem{Field: field, Message: fmt.Sprintf("%s is already taken in %s by %s; choose another", name, by.Group, owner)}
+	return model.Problem{Field: field, Message: fmt.Sprintf("%s is already taken in %s by %s; choose another", name, by.Group, owner)}
 }
 
 func definedBy(kind *schemas.Kind, xrd string) bool {

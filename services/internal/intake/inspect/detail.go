@@ -11,6 +11,7 @@ import (
 	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/insight"
 	"github.com/kedge/kedge/internal/lifecycle"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
@@ -43,7 +44,7 @@ func (i *Inspector) Detail(ctx context.Context, record *store.Record) (detail in
 	}
 	if kind := catalog.Kind(record.Key.GroupKind()); kind != nil && kind.Class == schemas.Managed {
 		declared := (&managed.Subject{Kind: &executors.Kind{Schema: *kind}, Record: record, State: state}).Declared()
-		detail.Fields = insight.Compare(declared, kind.Observed(record.Object), state.Differing)
+		detail.Fields = insight.Compare(declared, model.Observed(kind, record.Object), state.Differing)
 	}
 	detail.Events, err = i.Events(ctx, record)
 	return detail, err

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kedge/kedge/internal/insight"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -35,7 +36,7 @@ func New(lifetime context.Context, role *platform.Role, registry *admission.Regi
 
 func reconciled(entry store.Entry) bool { return admission.NeedsTeardown(schemas.Class(entry.Class)) }
 
-func (i *Inspector) rowOf(catalog *schemas.Catalog, record *store.Record) insight.Row {
+func (i *Inspector) rowOf(catalog *model.Catalog, record *store.Record) insight.Row {
 	o, entry := record.Object, i.role.Index.Get(record.Key)
 	standing := object.StandingOf(o, admission.NeedsTeardown(schemas.Class(record.Class)))
 	row := insight.Row{
@@ -62,7 +63,7 @@ func (i *Inspector) rowOf(catalog *schemas.Catalog, record *store.Record) insigh
 }
 
 // rowsOf leaves out the objects that have gone meanwhile.
-func (i *Inspector) rowsOf(ctx context.Context, catalog *schemas.Catalog, lines []*line) ([]insight.Row, error) {
+func (i *Inspector) rowsOf(ctx context.Context, catalog *model.Catalog, lines []*line) ([]insight.Row, error) {
 	records, err := readEach(lines, func(l *line) (*store.Record, error) { return i.role.Objects.Get(ctx, l.key) })
 	if err != nil {
 		return nil, err

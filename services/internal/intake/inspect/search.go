@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/internal/insight"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -60,7 +61,7 @@ func isKind(kind schema.GroupKind, wanted string) bool {
 	return wanted == "" || strings.EqualFold(kind.Kind, name) && (!grouped || strings.HasPrefix(kind.Group+".", strings.ToLower(group)+"."))
 }
 
-func matcher(catalog *schemas.Catalog, search insight.Search) func(*line) bool {
+func matcher(catalog *model.Catalog, search insight.Search) func(*line) bool {
 	words, kinds := strings.Fields(strings.ToLower(search.Text)), map[unique.Handle[schema.GroupKind]]bool{}
 	for _, kind := range catalog.Kinds() {
 		kinds[unique.Make(kind.GroupKind())] = isKind(kind.GroupKind(), search.Kind) &&

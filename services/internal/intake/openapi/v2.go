@@ -5,7 +5,7 @@ import (
 
 	openapiv2 "github.com/google/gnostic-models/openapiv2"
 
-	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/internal/model"
 )
 
 // V2MediaType is that of a V2 document in protobuf.
@@ -13,7 +13,7 @@ const V2MediaType = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf"
 
 // V2 names every kind and leaves its fields open. kubectl asks for this document before it applies a
 // List. It has all groups in one, so with their fields it would be megabytes; the server checks those anyway.
-func V2(catalog *schemas.Catalog, release string) *openapiv2.Document {
+func V2(catalog *model.Catalog, release string) *openapiv2.Document {
 	definitions := &openapiv2.Definitions{}
 	for _, kind := range catalog.Kinds() {
 		for _, version := range kind.Versions {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/kube-openapi/pkg/spec3"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -30,7 +31,7 @@ type location struct {
 }
 
 // Index returns the answer to /openapi/v3.
-func Index(catalog *schemas.Catalog) Locations {
+func Index(catalog *model.Catalog) Locations {
 	index := Locations{Paths: map[string]location{}}
 	for _, kind := range catalog.Kinds() {
 		for _, version := range kind.Versions {
@@ -57,7 +58,7 @@ func V3(kinds []*schemas.Kind, served schema.GroupVersion, release string) Docum
 	document.Components.Schemas = map[string]map[string]any{}
 	for _, kind := range kinds {
 		named := served.WithKind(kind.Kind)
-		described := kind.PublishedSchema(served.Version)
+		described := model.PublishedSchema(kind, served.Version)
 		if described == nil {
 			continue
 		}
