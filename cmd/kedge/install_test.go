@@ -89,6 +89,11 @@ func TestRelease(t *testing.T) {
 		t.Parallel()
 		run(t, dist, nil, "tar", "-xzf", name+".tar.gz")
 		wantWorking(t, filepath.Join(dist, name, "kedge"), version)
+		// One client put in an interface brings all its operations back, and 40 MB with them.
+		const operations = `grep -aoE '/(ec2|cloudfront)\.\(\*Client\)\.[A-Z]\w+' "$1" | sort -u`
+		if linked := strings.Fields(run(t, dist, nil, "sh", "-c", operations, "sh", name+"/kedge")); len(linked) == 0 || len(linked) > 150 {
+			t.Errorf("%d operations of EC2 and CloudFront are linked; see executors/aws/largeclients.go", len(linked))
+		}
 	})
 	t.Run("Debian package", func(t *testing.T) {
 		t.Parallel()

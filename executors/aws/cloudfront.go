@@ -54,12 +54,12 @@ func (c *client) distributionARN(id string) *string {
 }
 
 func readDistributionTags(ctx context.Context, c *client, arn *string) (map[string]string, error) {
-	out, err := c.cloudfront.ListTagsForResource(ctx, &cloudfront.ListTagsForResourceInput{Resource: arn})
+	out, err := c.cloudfront.sdk().ListTagsForResource(ctx, &cloudfront.ListTagsForResourceInput{Resource: arn})
 	return tagMap(value(value(out).Tags).Items, func(t cdntypes.Tag) (_, _ *string) { return t.Key, t.Value }), err
 }
 
 func getDistribution(ctx context.Context, c *client, id string) (*cloudfront.GetDistributionOutput, error) {
-	out, err := c.cloudfront.GetDistribution(ctx, &cloudfront.GetDistributionInput{Id: &id})
+	out, err := c.cloudfront.sdk().GetDistribution(ctx, &cloudfront.GetDistributionInput{Id: &id})
 	if err == nil && value(out.Distribution).DistributionConfig == nil {
 		return nil, incompleteReply("GetDistribution")
 	}
@@ -139,7 +139,7 @@ func toCDNTags(tags map[string]string) *cdntypes.Tags {
 func createDistribution(ctx context.Context, c *client, r executors.Resource[distribution]) (string, error) {
 	config := cdntypes.DistributionConfig{CallerReference: new(r.Owner + "-" + r.Intent)}
 	r.Want.writeTo(&config)
-	out, err := c.cloudfront.CreateDistributionWithTags(ctx, &cloudfront.CreateDistributionWithTagsInput{
+	out, err := c.cloudfront.sdk().CreateDistributionWithTags(ctx, &cloudfront.CreateDistributionWithTagsInput{
 		DistributionConfigWithTags: &cdntypes.DistributionConfigWithTags{DistributionConfig: &config, Tags: toCDNTags(r.Want.Tags)},
 	})
 	if hasCode(err, "DistributionAlreadyExists") {
@@ -161,7 +161,7 @@ func changeDistribution(ctx context.Context, c *client, id string, change func(*
 	}
 	config := out.Distribution.DistributionConfig
 	change(config)
-	return errorOf(c.cloudfront.UpdateDistribution(ctx, &cloudfront.UpdateDistributionInput{Id: &id, IfMatch: out.ETag, DistributionConfig: config}))
+	return errorOf(c.cloudfront.sdk().UpdateDistribution(ctx, &cloudfront.UpdateDistributionInput{Id: &id, IfMatch: out.ETag, DistributionConfig: config}))
 }
 
 func updateDistribution(ctx context.Context, c *client, r executors.Resource[distribution], have distribution, changed []string) error {
@@ -183,9 +183,9 @@ func updateDistribution(ctx context.Context, c *client, r executors.Resource[dis
 
 func tagDistribution(ctx context.Context, c *client, _ executors.Resource[distribution], have distribution, set map[string]string, remove []string) error {
 	return retag(set, remove, func() error {
-		return errorOf(c.cloudfront.TagResource(ctx, &cloudfront.TagResourceInput{Resource: have.ARN, Tags: toCDNTags(set)}))
+		return errorOf(c.cloudfront.sdk().TagResource(ctx, &cloudfront.TagResourceInput{Resource: have.ARN, Tags: toCDNTags(set)}))
 	}, func() error {
-		return errorOf(c.cloudfront.UntagResource(ctx, &cloudfront.UntagResourceInput{Resource: have.ARN, TagKeys: &cdntypes.TagKeys{Items: remove}}))
+		return errorOf(c.cloudfront.sdk().UntagResource(ctx, &cloudfront.UntagResourceInput{Resource: have.ARN, TagKeys: &cdntypes.TagKeys{Items: remove}}))
 	})
 }
 
@@ -200,7 +200,7 @@ func deleteDistribution(ctx context.Context, c *client, r executors.Resource[dis
 	case value(out.Distribution.Status) != deployed:
 		return busyf("it is being disabled first")
 	}
-	return unless(errorOf(c.cloudfront.DeleteDistribution(ctx, &cloudfront.DeleteDistributionInput{Id: &r.ID, IfMatch: out.ETag})), distributionNotFound)
+	return unless(errorOf(c.cloudfront.sdk().DeleteDistribution(ctx, &cloudfront.DeleteDistributionInput{Id: &r.ID, IfMatch: out.ETag})), distributionNotFound)
 }
 
 // normalizeDistribution gives the items of declared lists the defaults that they are sent with.

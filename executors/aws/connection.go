@@ -47,7 +47,7 @@ type client struct {
 	*connection
 	region string
 
-	ec2     *ec2.Client
+	ec2     *ec2Client
 	iam     *iam.Client
 	rds     *rds.Client
 	route53 *route53.Client
@@ -55,7 +55,7 @@ type client struct {
 	sqs     *sqs.Client
 	tagging *tagging.Client
 
-	cloudfront  *cloudfront.Client
+	cloudfront  *cloudfrontClient
 	eks         *eks.Client
 	elasticache *elasticache.Client
 	secrets     *secretsmanager.Client
@@ -170,13 +170,13 @@ func (c *connection) newClient(region string) *client {
 	}
 	return &client{
 		connection: c, region: region, redirected: redirected,
-		ec2:         ec2.NewFromConfig(config("ec2"), func(o *ec2.Options) { override(&o.BaseEndpoint, "ec2") }),
+		ec2:         (*ec2Client)(ec2.NewFromConfig(config("ec2"), func(o *ec2.Options) { override(&o.BaseEndpoint, "ec2") })),
 		iam:         iam.NewFromConfig(config("iam"), func(o *iam.Options) { override(&o.BaseEndpoint, "iam") }),
 		rds:         rds.NewFromConfig(config("rds"), func(o *rds.Options) { override(&o.BaseEndpoint, "rds") }),
 		route53:     route53.NewFromConfig(config("route53"), func(o *route53.Options) { override(&o.BaseEndpoint, "route53") }),
 		sqs:         sqs.NewFromConfig(config("sqs"), func(o *sqs.Options) { override(&o.BaseEndpoint, "sqs") }),
 		tagging:     tagging.NewFromConfig(config("tagging"), speakJSON, func(o *tagging.Options) { override(&o.BaseEndpoint, "tagging") }),
-		cloudfront:  cloudfront.NewFromConfig(config("cloudfront"), func(o *cloudfront.Options) { override(&o.BaseEndpoint, "cloudfront") }),
+		cloudfront:  (*cloudfrontClient)(cloudfront.NewFromConfig(config("cloudfront"), func(o *cloudfront.Options) { override(&o.BaseEndpoint, "cloudfront") })),
 		eks:         eks.NewFromConfig(config("eks"), func(o *eks.Options) { override(&o.BaseEndpoint, "eks") }),
 		elasticache: elasticache.NewFromConfig(config("elasticache"), func(o *elasticache.Options) { override(&o.BaseEndpoint, "elasticache") }),
 		secrets:     secretsmanager.NewFromConfig(config("secretsmanager"), func(o *secretsmanager.Options) { override(&o.BaseEndpoint, "secretsmanager") }),

@@ -159,10 +159,10 @@ func ec2TagsAtCreate(resource ec2types.ResourceType, tags map[string]string) []e
 
 func tagEC2[T any](ctx context.Context, c *client, r executors.Resource[T], _ T, set map[string]string, remove []string) error {
 	return retag(set, remove, func() error {
-		return errorOf(c.ec2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{r.ID}, Tags: toEC2Tags(set)}))
+		return errorOf(c.ec2.sdk().CreateTags(ctx, &ec2.CreateTagsInput{Resources: []string{r.ID}, Tags: toEC2Tags(set)}))
 	}, func() error {
 		keys := each(remove, func(key string) ec2types.Tag { return ec2types.Tag{Key: &key} })
-		return errorOf(c.ec2.DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: []string{r.ID}, Tags: keys}))
+		return errorOf(c.ec2.sdk().DeleteTags(ctx, &ec2.DeleteTagsInput{Resources: []string{r.ID}, Tags: keys}))
 	})
 }
 

@@ -58,7 +58,7 @@ func elasticIPsNamedBy(call *trailRecord) []string {
 // describeAddresses has one page, since EC2 does not page addresses.
 func describeAddresses(c *client, q ec2Query) pager[ec2types.Address] {
 	return func(ctx context.Context) ([]ec2types.Address, bool, error) {
-		out, err := c.ec2.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{AllocationIds: q.ids, Filters: q.filters})
+		out, err := c.ec2.sdk().DescribeAddresses(ctx, &ec2.DescribeAddressesInput{AllocationIds: q.ids, Filters: q.filters})
 		return value(out).Addresses, false, err
 	}
 }
@@ -77,7 +77,7 @@ func observeElasticIP(_ context.Context, c *client, want elasticIP, a ec2types.A
 }
 
 func allocateAddress(ctx context.Context, c *client, r executors.Resource[elasticIP]) (string, error) {
-	out, err := c.ec2.AllocateAddress(ctx, &ec2.AllocateAddressInput{
+	out, err := c.ec2.sdk().AllocateAddress(ctx, &ec2.AllocateAddressInput{
 		Domain: ec2types.DomainTypeVpc, Address: nonZero(r.Want.Address), PublicIpv4Pool: nonZero(r.Want.Pool), NetworkBorderGroup: nonZero(r.Want.BorderGroup),
 		TagSpecifications: ec2TagsAtCreate(ec2types.ResourceTypeElasticIp, r.Want.Tags),
 	})
@@ -99,14 +99,14 @@ func moveAddress(ctx context.Context, c *client, r executors.Resource[elasticIP]
 	default:
 		return disassociateAddress(ctx, c, have)
 	}
-	return errorOf(c.ec2.AssociateAddress(ctx, in))
+	return errorOf(c.ec2.sdk().AssociateAddress(ctx, in))
 }
 
 func disassociateAddress(ctx context.Context, c *client, have elasticIP) error {
 	if have.AssociationID == nil {
 		return nil
 	}
-	return unless(errorOf(c.ec2.DisassociateAddress(ctx, &ec2.DisassociateAddressInput{AssociationId: have.AssociationID})), associationNotFound)
+	return unless(errorOf(c.ec2.sdk().DisassociateAddress(ctx, &ec2.DisassociateAddressInput{AssociationId: have.AssociationID})), associationNotFound)
 }
 
 // releaseAddress takes the address only from a holder that the spec gave it.
@@ -116,5 +116,5 @@ func releaseAddress(ctx context.Context, c *client, r executors.Resource[elastic
 			return err
 		}
 	}
-	return unless(errorOf(c.ec2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &r.ID, NetworkBorderGroup: have.BorderGroup})), allocationNotFound)
+	return unless(errorOf(c.ec2.sdk().ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &r.ID, NetworkBorderGroup: have.BorderGroup})), allocationNotFound)
 }

@@ -53,7 +53,7 @@ func observeInternetGateway(_ context.Context, c *client, _ internetGateway, g e
 }
 
 func createInternetGateway(ctx context.Context, c *client, r executors.Resource[internetGateway]) (string, error) {
-	out, err := c.ec2.CreateInternetGateway(ctx, &ec2.CreateInternetGatewayInput{TagSpecifications: ec2TagsAtCreate(ec2types.ResourceTypeInternetGateway, r.Want.Tags)})
+	out, err := c.ec2.sdk().CreateInternetGateway(ctx, &ec2.CreateInternetGatewayInput{TagSpecifications: ec2TagsAtCreate(ec2types.ResourceTypeInternetGateway, r.Want.Tags)})
 	if err != nil {
 		return "", err
 	}
@@ -64,20 +64,20 @@ func moveInternetGateway(ctx context.Context, c *client, r executors.Resource[in
 	if err := detachInternetGateway(ctx, c, have); err != nil || value(r.Want.VPCID) == "" {
 		return err
 	}
-	return errorOf(c.ec2.AttachInternetGateway(ctx, &ec2.AttachInternetGatewayInput{InternetGatewayId: &r.ID, VpcId: r.Want.VPCID}))
+	return errorOf(c.ec2.sdk().AttachInternetGateway(ctx, &ec2.AttachInternetGatewayInput{InternetGatewayId: &r.ID, VpcId: r.Want.VPCID}))
 }
 
 func detachInternetGateway(ctx context.Context, c *client, have internetGateway) error {
 	if have.VPCID == nil {
 		return nil
 	}
-	return unless(errorOf(c.ec2.DetachInternetGateway(ctx, &ec2.DetachInternetGatewayInput{InternetGatewayId: have.ID, VpcId: have.VPCID})), "Gateway.NotAttached")
+	return unless(errorOf(c.ec2.sdk().DetachInternetGateway(ctx, &ec2.DetachInternetGatewayInput{InternetGatewayId: have.ID, VpcId: have.VPCID})), "Gateway.NotAttached")
 }
 
 func deleteInternetGateway(ctx context.Context, c *client, r executors.Resource[internetGateway], have internetGateway) error {
 	err := detachInternetGateway(ctx, c, have)
 	if err == nil {
-		_, err = c.ec2.DeleteInternetGateway(ctx, &ec2.DeleteInternetGatewayInput{InternetGatewayId: &r.ID})
+		_, err = c.ec2.sdk().DeleteInternetGateway(ctx, &ec2.DeleteInternetGatewayInput{InternetGatewayId: &r.ID})
 	}
 	return unless(err, gatewayNotFound)
 }

@@ -40,7 +40,7 @@ func natGatewayKind() executors.Kind {
 		Find: reader.find, Read: reader.read, List: reader.list,
 		Create: createNATGateway, Update: neverUpdated[natGateway], Tag: tagEC2[natGateway],
 		Delete: func(ctx context.Context, c *client, r executors.Resource[natGateway], _ natGateway) error {
-			return unless(errorOf(c.ec2.DeleteNatGateway(ctx, &ec2.DeleteNatGatewayInput{NatGatewayId: &r.ID})), natNotFound)
+			return unless(errorOf(c.ec2.sdk().DeleteNatGateway(ctx, &ec2.DeleteNatGatewayInput{NatGatewayId: &r.ID})), natNotFound)
 		},
 	})
 }
@@ -78,7 +78,7 @@ func observeNATGateway(_ context.Context, c *client, _ natGateway, g ec2types.Na
 }
 
 func createNATGateway(ctx context.Context, c *client, r executors.Resource[natGateway]) (string, error) {
-	out, err := c.ec2.CreateNatGateway(ctx, &ec2.CreateNatGatewayInput{
+	out, err := c.ec2.sdk().CreateNatGateway(ctx, &ec2.CreateNatGatewayInput{
 		ClientToken: optional(r.Intent), SubnetId: r.Want.SubnetID, AllocationId: nonZero(r.Want.AllocationID), PrivateIpAddress: nonZero(r.Want.PrivateIP),
 		ConnectivityType: ec2types.ConnectivityType(value(r.Want.Connectivity)), TagSpecifications: ec2TagsAtCreate(ec2types.ResourceTypeNatgateway, r.Want.Tags),
 	})

@@ -20,7 +20,7 @@ const (
 
 // probe raises a write event in the region's CloudTrail, which records refused calls too.
 func (c *connection) probe(ctx context.Context, region string) error {
-	_, err := c.client(region).ec2.DeleteTags(ctx, &ec2.DeleteTagsInput{
+	_, err := c.client(region).ec2.sdk().DeleteTags(ctx, &ec2.DeleteTagsInput{
 		DryRun: new(true), Resources: []string{probeTarget}, Tags: []ec2types.Tag{{Key: new(probeTag)}},
 	})
 	if _, answered := errors.AsType[smithy.APIError](err); answered && executors.AsError(err).Class != executors.Unknown {

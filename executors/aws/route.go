@@ -162,7 +162,7 @@ func (r inlineRoute) create(ctx context.Context, c *client, table string) error 
 	if err != nil {
 		return err
 	}
-	return errorOf(c.ec2.CreateRoute(ctx, in))
+	return errorOf(c.ec2.sdk().CreateRoute(ctx, in))
 }
 
 func (r inlineRoute) replace(ctx context.Context, c *client, table string) error {
@@ -170,7 +170,7 @@ func (r inlineRoute) replace(ctx context.Context, c *client, table string) error
 	if err != nil {
 		return err
 	}
-	return errorOf(c.ec2.ReplaceRoute(ctx, &ec2.ReplaceRouteInput{
+	return errorOf(c.ec2.sdk().ReplaceRoute(ctx, &ec2.ReplaceRouteInput{
 		RouteTableId: &table, DestinationCidrBlock: in.DestinationCidrBlock, DestinationIpv6CidrBlock: in.DestinationIpv6CidrBlock, DestinationPrefixListId: in.DestinationPrefixListId,
 		CarrierGatewayId: in.CarrierGatewayId, CoreNetworkArn: in.CoreNetworkArn, EgressOnlyInternetGatewayId: in.EgressOnlyInternetGatewayId,
 		GatewayId: in.GatewayId, LocalGatewayId: in.LocalGatewayId, NatGatewayId: in.NatGatewayId, NetworkInterfaceId: in.NetworkInterfaceId,
@@ -179,7 +179,7 @@ func (r inlineRoute) replace(ctx context.Context, c *client, table string) error
 }
 
 func (r inlineRoute) delete(ctx context.Context, c *client, table string) error {
-	return unless(errorOf(c.ec2.DeleteRoute(ctx, &ec2.DeleteRouteInput{
+	return unless(errorOf(c.ec2.sdk().DeleteRoute(ctx, &ec2.DeleteRouteInput{
 		RouteTableId: &table, DestinationCidrBlock: r.CIDR, DestinationIpv6CidrBlock: r.IPv6CIDR, DestinationPrefixListId: r.PrefixList,
 	})), "InvalidRoute.NotFound", routeTableNotFound)
 }

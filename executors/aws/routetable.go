@@ -70,7 +70,7 @@ func routeTableKind() executors.Kind {
 		Find: reader.find, Read: reader.read, List: reader.list,
 		Create: createRouteTable, Update: updateRoutes, Tag: tagEC2[routeTable],
 		Delete: func(ctx context.Context, c *client, r executors.Resource[routeTable], _ routeTable) error {
-			return unless(errorOf(c.ec2.DeleteRouteTable(ctx, &ec2.DeleteRouteTableInput{RouteTableId: &r.ID})), routeTableNotFound)
+			return unless(errorOf(c.ec2.sdk().DeleteRouteTable(ctx, &ec2.DeleteRouteTableInput{RouteTableId: &r.ID})), routeTableNotFound)
 		},
 		Normalize: func(want, _ *routeTable) {
 			want.Routes = each(want.Routes, func(r inlineRoute) inlineRoute { return routeTo(r.destination(), r.routeTarget) })
@@ -113,7 +113,7 @@ func observeRouteTable(_ context.Context, c *client, _ routeTable, t ec2types.Ro
 }
 
 func createRouteTable(ctx context.Context, c *client, r executors.Resource[routeTable]) (string, error) {
-	out, err := c.ec2.CreateRouteTable(ctx, &ec2.CreateRouteTableInput{
+	out, err := c.ec2.sdk().CreateRouteTable(ctx, &ec2.CreateRouteTableInput{
 		ClientToken: optional(r.Intent), VpcId: r.Want.VPCID, TagSpecifications: ec2TagsAtCreate(ec2types.ResourceTypeRouteTable, r.Want.Tags),
 	})
 	if err != nil {

@@ -39,7 +39,7 @@ func tableAssociationKind() executors.Kind {
 			return replaceAssociation(ctx, c, have.ID, r.Want.TableID)
 		},
 		Delete: func(ctx context.Context, c *client, _ executors.Resource[tableAssociation], have tableAssociation) error {
-			return unless(errorOf(c.ec2.DisassociateRouteTable(ctx, &ec2.DisassociateRouteTableInput{AssociationId: have.ID})), associationNotFound)
+			return unless(errorOf(c.ec2.sdk().DisassociateRouteTable(ctx, &ec2.DisassociateRouteTableInput{AssociationId: have.ID})), associationNotFound)
 		},
 	})
 }
@@ -119,9 +119,9 @@ func associateTable(ctx context.Context, c *client, r executors.Resource[tableAs
 		}
 	}
 	in := &ec2.AssociateRouteTableInput{RouteTableId: r.Want.TableID, SubnetId: nonZero(r.Want.SubnetID), GatewayId: nonZero(r.Want.GatewayID)}
-	return createdName(r.Want.key(), errorOf(c.ec2.AssociateRouteTable(ctx, in)))
+	return createdName(r.Want.key(), errorOf(c.ec2.sdk().AssociateRouteTable(ctx, in)))
 }
 
 func replaceAssociation(ctx context.Context, c *client, association, table *string) error {
-	return errorOf(c.ec2.ReplaceRouteTableAssociation(ctx, &ec2.ReplaceRouteTableAssociationInput{AssociationId: association, RouteTableId: table}))
+	return errorOf(c.ec2.sdk().ReplaceRouteTableAssociation(ctx, &ec2.ReplaceRouteTableAssociationInput{AssociationId: association, RouteTableId: table}))
 }

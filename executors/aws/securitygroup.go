@@ -105,7 +105,7 @@ func createSecurityGroup(ctx context.Context, c *client, r executors.Resource[se
 	if err := cmp.Or(checkRules("ingress", r.Want.Ingress), checkRules("egress", r.Want.Egress)); err != nil {
 		return "", err
 	}
-	out, err := c.ec2.CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{
+	out, err := c.ec2.sdk().CreateSecurityGroup(ctx, &ec2.CreateSecurityGroupInput{
 		GroupName: new(securityGroupName(r)), VpcId: r.Want.VPCID,
 		Description:       new(cmp.Or(value(r.Want.Description), defaultDescription)),
 		TagSpecifications: ec2TagsAtCreate(ec2types.ResourceTypeSecurityGroup, r.Want.Tags),
@@ -135,7 +135,7 @@ func deleteSecurityGroup(ctx context.Context, c *client, r executors.Resource[se
 			return unless(err, securityGroupNotFound)
 		}
 	}
-	return unless(errorOf(c.ec2.DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: &r.ID})), securityGroupNotFound)
+	return unless(errorOf(c.ec2.sdk().DeleteSecurityGroup(ctx, &ec2.DeleteSecurityGroupInput{GroupId: &r.ID})), securityGroupNotFound)
 }
 
 func normalizeSecurityGroup(want, have *securityGroup) {
@@ -171,14 +171,14 @@ func ingressCalls(c *client, group string) ruleCalls {
 	return ruleCalls{
 		group: group, field: "ingress",
 		authorize: func(ctx context.Context, p []ec2types.IpPermission) error {
-			return errorOf(c.ec2.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: &group, IpPermissions: p}))
+			return errorOf(c.ec2.sdk().AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: &group, IpPermissions: p}))
 		},
 		revoke: func(ctx context.Context, p []ec2types.IpPermission) error {
-			return errorOf(c.ec2.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &group, IpPermissions: p}))
+			return errorOf(c.ec2.sdk().RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &group, IpPermissions: p}))
 		},
 		describe: func(ctx context.Context, p []ec2types.IpPermission) error {
 			in := &ec2.UpdateSecurityGroupRuleDescriptionsIngressInput{GroupId: &group, IpPermissions: p}
-			return errorOf(c.ec2.UpdateSecurityGroupRuleDescriptionsIngress(ctx, in))
+			return errorOf(c.ec2.sdk().UpdateSecurityGroupRuleDescriptionsIngress(ctx, in))
 		},
 	}
 }
@@ -187,14 +187,14 @@ func egressCalls(c *client, group string) ruleCalls {
 	return ruleCalls{
 		group: group, field: "egress",
 		authorize: func(ctx context.Context, p []ec2types.IpPermission) error {
-			return errorOf(c.ec2.AuthorizeSecurityGroupEgress(ctx, &ec2.AuthorizeSecurityGroupEgressInput{GroupId: &group, IpPermissions: p}))
+			return errorOf(c.ec2.sdk().AuthorizeSecurityGroupEgress(ctx, &ec2.AuthorizeSecurityGroupEgressInput{GroupId: &group, IpPermissions: p}))
 		},
 		revoke: func(ctx context.Context, p []ec2types.IpPermission) error {
-			return errorOf(c.ec2.RevokeSecurityGroupEgress(ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: &group, IpPermissions: p}))
+			return errorOf(c.ec2.sdk().RevokeSecurityGroupEgress(ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: &group, IpPermissions: p}))
 		},
 		describe: func(ctx context.Context, p []ec2types.IpPermission) error {
 			in := &ec2.UpdateSecurityGroupRuleDescriptionsEgressInput{GroupId: &group, IpPermissions: p}
-			return errorOf(c.ec2.UpdateSecurityGroupRuleDescriptionsEgress(ctx, in))
+			return errorOf(c.ec2.sdk().UpdateSecurityGroupRuleDescriptionsEgress(ctx, in))
 		},
 	}
 }

@@ -130,10 +130,10 @@ func (d direction) create(ctx context.Context, c *client, r executors.Resource[s
 	permissions, tags := []ec2types.IpPermission{p.permission()}, ec2TagsAtCreate(ec2types.ResourceTypeSecurityGroupRule, r.Want.Tags)
 	var made []ec2types.SecurityGroupRule
 	if d == inbound {
-		out, failure := c.ec2.AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: r.Want.GroupID, IpPermissions: permissions, TagSpecifications: tags})
+		out, failure := c.ec2.sdk().AuthorizeSecurityGroupIngress(ctx, &ec2.AuthorizeSecurityGroupIngressInput{GroupId: r.Want.GroupID, IpPermissions: permissions, TagSpecifications: tags})
 		made, err = value(out).SecurityGroupRules, failure
 	} else {
-		out, failure := c.ec2.AuthorizeSecurityGroupEgress(ctx, &ec2.AuthorizeSecurityGroupEgressInput{GroupId: r.Want.GroupID, IpPermissions: permissions, TagSpecifications: tags})
+		out, failure := c.ec2.sdk().AuthorizeSecurityGroupEgress(ctx, &ec2.AuthorizeSecurityGroupEgressInput{GroupId: r.Want.GroupID, IpPermissions: permissions, TagSpecifications: tags})
 		made, err = value(out).SecurityGroupRules, failure
 	}
 	if err != nil {
@@ -158,7 +158,7 @@ func updateSingleRule(ctx context.Context, c *client, r executors.Resource[singl
 	if !p.hasPorts() {
 		p.from, p.to = -1, -1
 	}
-	return showDuplicate(errorOf(c.ec2.ModifySecurityGroupRules(ctx, &ec2.ModifySecurityGroupRulesInput{
+	return showDuplicate(errorOf(c.ec2.sdk().ModifySecurityGroupRules(ctx, &ec2.ModifySecurityGroupRulesInput{
 		GroupId: have.GroupID, SecurityGroupRules: []ec2types.SecurityGroupRuleUpdate{{SecurityGroupRuleId: &r.ID, SecurityGroupRule: &ec2types.SecurityGroupRuleRequest{
 			IpProtocol: &p.protocol, FromPort: &p.from, ToPort: &p.to, Description: &p.description,
 			CidrIpv4: peerIf(ipv4Peer), CidrIpv6: peerIf(ipv6Peer), PrefixListId: peerIf(prefixListPeer), ReferencedGroupId: peerIf(groupPeer),
@@ -168,9 +168,9 @@ func updateSingleRule(ctx context.Context, c *client, r executors.Resource[singl
 
 func (d direction) revoke(ctx context.Context, c *client, r executors.Resource[singleRule], have singleRule) (err error) {
 	if ids := []string{r.ID}; d == inbound {
-		_, err = c.ec2.RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: have.GroupID, SecurityGroupRuleIds: ids})
+		_, err = c.ec2.sdk().RevokeSecurityGroupIngress(ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: have.GroupID, SecurityGroupRuleIds: ids})
 	} else {
-		_, err = c.ec2.RevokeSecurityGroupEgress(ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: have.GroupID, SecurityGroupRuleIds: ids})
+		_, err = c.ec2.sdk().RevokeSecurityGroupEgress(ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: have.GroupID, SecurityGroupRuleIds: ids})
 	}
 	return unless(err, ruleNotFound, securityGroupNotFound)
 }

@@ -85,7 +85,7 @@ func observeSubnet(_ context.Context, c *client, _ subnet, s ec2types.Subnet) (*
 
 func createSubnet(ctx context.Context, c *client, r executors.Resource[subnet]) (string, error) {
 	w := r.Want
-	out, err := c.ec2.CreateSubnet(ctx, &ec2.CreateSubnetInput{
+	out, err := c.ec2.sdk().CreateSubnet(ctx, &ec2.CreateSubnetInput{
 		VpcId: w.VPCID, CidrBlock: w.CIDRBlock, Ipv6CidrBlock: nonZero(w.IPv6CIDRBlock), Ipv6Native: nonZero(w.IPv6Native),
 		AvailabilityZone: w.AvailabilityZone, AvailabilityZoneId: w.AvailabilityZoneID, OutpostArn: w.OutpostARN,
 		TagSpecifications: ec2TagsAtCreate(ec2types.ResourceTypeSubnet, w.Tags),
@@ -112,7 +112,7 @@ func updateSubnet(ctx context.Context, c *client, r executors.Resource[subnet], 
 		{EnableResourceNameDnsAAAARecordOnLaunch: ec2Flag(w.DNSAAAARecord)},
 	}, []ec2.ModifySubnetAttributeInput{{}}) {
 		in.SubnetId = &r.ID
-		failure = cmp.Or(failure, errorOf(c.ec2.ModifySubnetAttribute(ctx, &in)))
+		failure = cmp.Or(failure, errorOf(c.ec2.sdk().ModifySubnetAttribute(ctx, &in)))
 	}
 	return failure
 }
@@ -121,9 +121,9 @@ func associateIPv6Block(ctx context.Context, c *client, id string, have subnet, 
 	if have.IPv6CIDRBlock != nil {
 		return invalidf("spec.forProvider.ipv6CidrBlock can be added but not changed, and the subnet has %s", *have.IPv6CIDRBlock)
 	}
-	return errorOf(c.ec2.AssociateSubnetCidrBlock(ctx, &ec2.AssociateSubnetCidrBlockInput{SubnetId: &id, Ipv6CidrBlock: block}))
+	return errorOf(c.ec2.sdk().AssociateSubnetCidrBlock(ctx, &ec2.AssociateSubnetCidrBlockInput{SubnetId: &id, Ipv6CidrBlock: block}))
 }
 
 func deleteSubnet(ctx context.Context, c *client, r executors.Resource[subnet], _ subnet) error {
-	return unless(errorOf(c.ec2.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: &r.ID})), subnetNotFound)
+	return unless(errorOf(c.ec2.sdk().DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: &r.ID})), subnetNotFound)
 }

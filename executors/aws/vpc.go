@@ -106,7 +106,7 @@ func readVPCFlags(ctx context.Context, c *client, id string, want vpc) (vpc, err
 			if declared == nil {
 				return nil
 			}
-			out, err := c.ec2.DescribeVpcAttribute(ctx, &ec2.DescribeVpcAttributeInput{VpcId: &id, Attribute: name})
+			out, err := c.ec2.sdk().DescribeVpcAttribute(ctx, &ec2.DescribeVpcAttributeInput{VpcId: &id, Attribute: name})
 			if err == nil {
 				*into = value(cmp.Or(out.EnableDnsSupport, out.EnableDnsHostnames, out.EnableNetworkAddressUsageMetrics)).Value
 			}
@@ -139,7 +139,7 @@ func readVPC(ctx context.Context, c *client, r executors.Resource[vpc]) (*execut
 }
 
 func createVPC(ctx context.Context, c *client, r executors.Resource[vpc]) (string, error) {
-	out, err := c.ec2.CreateVpc(ctx, &ec2.CreateVpcInput{
+	out, err := c.ec2.sdk().CreateVpc(ctx, &ec2.CreateVpcInput{
 		CidrBlock: r.Want.CIDRBlock, InstanceTenancy: ec2types.Tenancy(value(r.Want.InstanceTenancy)),
 		AmazonProvidedIpv6CidrBlock: nonZero(r.Want.AssignGeneratedIPv6), Ipv6CidrBlockNetworkBorderGroup: r.Want.IPv6BorderGroup,
 		TagSpecifications: ec2TagsAtCreate(ec2types.ResourceTypeVpc, r.Want.Tags),
@@ -163,13 +163,13 @@ func updateVPC(ctx context.Context, c *client, r executors.Resource[vpc], have v
 	}
 	for _, in := range without(attributes, []ec2.ModifyVpcAttributeInput{{}}) {
 		in.VpcId = &r.ID
-		if _, err := c.ec2.ModifyVpcAttribute(ctx, &in); err != nil {
+		if _, err := c.ec2.sdk().ModifyVpcAttribute(ctx, &in); err != nil {
 			return err
 		}
 	}
 	if w.InstanceTenancy != nil {
 		in := &ec2.ModifyVpcTenancyInput{VpcId: &r.ID, InstanceTenancy: ec2types.VpcTenancy(*w.InstanceTenancy)}
-		if _, err := c.ec2.ModifyVpcTenancy(ctx, in); err != nil {
+		if _, err := c.ec2.sdk().ModifyVpcTenancy(ctx, in); err != nil {
 			return err
 		}
 	}
@@ -177,14 +177,14 @@ func updateVPC(ctx context.Context, c *client, r executors.Resource[vpc], have v
 	case w.AssignGeneratedIPv6 == nil:
 		return nil
 	case *w.AssignGeneratedIPv6:
-		return errorOf(c.ec2.AssociateVpcCidrBlock(ctx, &ec2.AssociateVpcCidrBlockInput{
+		return errorOf(c.ec2.sdk().AssociateVpcCidrBlock(ctx, &ec2.AssociateVpcCidrBlockInput{
 			VpcId: &r.ID, AmazonProvidedIpv6CidrBlock: new(true), Ipv6CidrBlockNetworkBorderGroup: r.Want.IPv6BorderGroup,
 		}))
 	default:
-		return errorOf(c.ec2.DisassociateVpcCidrBlock(ctx, &ec2.DisassociateVpcCidrBlockInput{AssociationId: have.IPv6AssociationID}))
+		return errorOf(c.ec2.sdk().DisassociateVpcCidrBlock(ctx, &ec2.DisassociateVpcCidrBlockInput{AssociationId: have.IPv6AssociationID}))
 	}
 }
 
 func deleteVPC(ctx context.Context, c *client, r executors.Resource[vpc], _ vpc) error {
-	return unless(errorOf(c.ec2.DeleteVpc(ctx, &ec2.DeleteVpcInput{VpcId: &r.ID})), vpcNotFound)
+	return unless(errorOf(c.ec2.sdk().DeleteVpc(ctx, &ec2.DeleteVpcInput{VpcId: &r.ID})), vpcNotFound)
 }
