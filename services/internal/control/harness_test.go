@@ -15,13 +15,15 @@ import (
 func thing(name string) store.Key { return store.Key{Kind: "Thing", Name: name} }
 func input(name string) store.Key { return store.Key{Kind: "Input", Name: name} }
 
-// harness runs a loop of one worker over things, and counts each one's finished passes.
+// harness runs a loop over things, of one worker unless told otherwise, and counts each one's finished passes.
 type harness struct {
 	*testing.T
 	*platformtest.Harness
 	role *platform.Role
 	loop *Loop
 	stop func()
+
+	workers int
 
 	mu     sync.Mutex
 	passes map[string]int
@@ -30,13 +32,13 @@ type harness struct {
 var marker = thing("marker")
 
 func newHarness(t *testing.T) *harness {
-	return &harness{T: t, Harness: platformtest.New(t), passes: map[string]int{}}
+	return &harness{T: t, Harness: platformtest.New(t), workers: 1, passes: map[string]int{}}
 }
 
 func (h *harness) start(reconcile func(context.Context, *Pass) error) {
 	h.role = h.Role(h.T, "test", "replica")
 	h.loop = NewLoop(h.role, Config{
-		Name: "test", Workers: 1, Owns: func(entry store.Entry) bool { return entry.Key.Kind == "Thing" },
+		Name: "test", Workers: h.workers, Owns: func(entry store.Entry) bool { return entry.Key.Kind == "Thing" },
 		Reconcile: func(ctx context.Context, pass *Pass) (err error) {
 			if pass.Key != marker {
 				err = reconcile(ctx, pass)

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -119,19 +120,26 @@ func (l *Loop) Run(ctx context.Context) {
 	working, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
 	var workers sync.WaitGroup
-	for range l.Workers {
-		workers.Go(func() {
-			for {
-				key, stopped := l.queue.Get()
-				if stopped || ctx.Err() != nil {
-					return
-				}
-				l.work(working, key)
-				l.lanes.done(key)
-				l.queue.Done(key)
+	var started, busy atomic.Int64
+	var worker func()
+	worker = func() {
+		for {
+			key, stopped := l.queue.Get()
+			if stopped || ctx.Err() != nil {
+				return
 			}
-		})
+			// The last idle worker starts another, so a cloud with no resources costs one goroutine.
+			if n := busy.Add(1); n < int64(l.Workers) && started.CompareAndSwap(n, n+1) {
+				workers.Go(worker)
+			}
+			l.work(working, key)
+			busy.Add(-1)
+			l.lanes.done(key)
+			l.queue.Done(key)
+		}
 	}
+	started.Store(1)
+	workers.Go(worker)
 	<-ctx.Done()
 	l.queue.ShutDown()
 	defer time.AfterFunc(drainTimeout, abort).Stop()

@@ -3,12 +3,16 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/kedge/kedge/internal/lease"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/services/internal/platformtest"
 )
 
 func idle(context.Context, *Pass) error { return nil }
@@ -137,4 +141,27 @@ func TestStoppingLetsAPassRecordItsOutcome(t *testing.T) {
 	if h.stop(); h.count("a") != 1 {
 		t.Error("the loop returned before its pass")
 	}
+}
+
+func TestWorkersStartAsWorkComesUpToTheirNumber(t *testing.T) {
+	h := newHarness(t)
+	h.workers = 5
+	var began atomic.Int64
+	release := make(chan struct{})
+	h.start(func(context.Context, *Pass) error {
+		began.Add(1)
+		<-release
+		return nil
+	})
+	// Each has a lane of its own, so only the number of workers holds any back.
+	for i := range 8 {
+		record := &store.Record{Key: thing(fmt.Sprint(i)), Object: &object.Object{}, Links: store.Links{Lane: fmt.Sprint(i)}}
+		record.Object.SetName(record.Key.Name)
+		if err := h.Objects.Put(t.Context(), record); err != nil {
+			t.Fatal(err)
+		}
+	}
+	platformtest.Eventually(t, "five at work and three waiting", func() bool { return began.Load() == 5 && h.loop.lanes.backlog() == 3 })
+	close(release)
+	h.await("7", 1)
 }
