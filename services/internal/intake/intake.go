@@ -76,6 +76,10 @@ func (s *Service) Run(ctx context.Context) error {
 		s.announcer.Run(ctx)
 		return nil
 	})
+	group.Go(func() error {
+		s.api.Prepare()
+		return nil
+	})
 	<-ctx.Done()
 	s.api.EndWatches()
 	return group.Wait()

@@ -122,6 +122,9 @@ func (s *Server) HandleSigned(pattern string, handler http.Handler) {
 // Routes returns the pattern of every route.
 func (s *Server) Routes() []string { return s.routes }
 
+// Prepare reads ahead what the first list of objects or of drift would wait for.
+func (s *Server) Prepare() { s.inspector.Prepare() }
+
 // EndWatches ends every watch, open or yet to come, so that the listener can drain.
 func (s *Server) EndWatches() { s.endWatches() }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // census holds what lists select and rank objects by, worked out once for each write rather than
-// for each question. It follows the index from its first use.
+// for each question.
 type census struct {
 	index   *store.Index
 	started sync.Once
@@ -88,14 +88,18 @@ func (c *census) count(l *line, change int) {
 	}
 }
 
-// read returns every line, in no order, and the counts by kind and by tenant.
-func (c *census) read() (lines []*line, kinds, tenants map[string]int) {
+func (c *census) start() {
 	c.started.Do(func() {
 		c.index.Listen(func(change store.Change) { c.take(change.After.Key) })
 		for entry := range c.index.All() {
 			c.take(entry.Key)
 		}
 	})
+}
+
+// read returns every line, in no order, and the counts by kind and by tenant.
+func (c *census) read() (lines []*line, kinds, tenants map[string]int) {
+	c.start()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	kinds = map[string]int{}

@@ -25,7 +25,7 @@ const (
 	wholeReadFrom = 2000
 )
 
-// DriftLog finds drift records without reading them all. It follows their bucket from its first use.
+// DriftLog finds drift records without reading them all.
 type DriftLog struct {
 	lifetime context.Context
 	role     *platform.Role
@@ -97,14 +97,19 @@ func (l *DriftLog) take(item store.Item[drift.Record]) {
 
 func (e driftEntry) expired(now time.Time) bool { return now.Sub(e.written) > platform.DriftRetention }
 
-// catchUp returns once the log has every record that was written before the call.
-func (l *DriftLog) catchUp(ctx context.Context) (err error) {
+// start follows the records' bucket, unless it already does.
+func (l *DriftLog) start() (_ *store.Progress, err error) {
 	l.starting.Lock()
+	defer l.starting.Unlock()
 	if l.progress == nil {
 		l.progress, err = l.role.Drift.Follow(l.lifetime, l.role.Log, l.take)
 	}
-	progress := l.progress
-	l.starting.Unlock()
+	return l.progress, err
+}
+
+// catchUp returns once the log has every record that was written before the call.
+func (l *DriftLog) catchUp(ctx context.Context) error {
+	progress, err := l.start()
 	if err != nil {
 		return err
 	}

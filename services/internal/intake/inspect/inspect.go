@@ -34,6 +34,13 @@ func New(lifetime context.Context, role *platform.Role, registry *admission.Regi
 	return &Inspector{role: role, registry: registry, census: newCensus(role.Index), Drift: newDriftLog(lifetime, role)}
 }
 
+// Prepare starts the reading that the first question would otherwise wait seconds for, on a large estate.
+func (i *Inspector) Prepare() {
+	i.census.start()
+	// If this fails, the first question tries again and has the error.
+	_, _ = i.Drift.start()
+}
+
 func reconciled(entry store.Entry) bool { return admission.NeedsTeardown(schemas.Class(entry.Class)) }
 
 func (i *Inspector) rowOf(catalog *model.Catalog, record *store.Record) insight.Row {
