@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedge/kedge/internal/client"
@@ -85,7 +86,8 @@ func (r *remote) find(ctx context.Context, wanted selection) ([]found, error) {
 	for _, resource := range wanted.resources {
 		ref := resource.Ref(r.namespace(), wanted.name)
 		o, err := r.Get(ctx, ref)
-		if err != nil {
+		// A team's Database has a namesake in Cloud SQL, which the team may not read.
+		if err != nil && (len(all) == 0 || !apierrors.IsForbidden(err)) {
 			return nil, err
 		}
 		if o != nil {
