@@ -1,4 +1,4 @@
-# Three NATS nodes, each of kedge's roles, and Jaeger. docs/install.md says what to put in .env.
+# Three NATS nodes, each of kedge's roles, and Jaeger. docs/reference/install.md says what to put in .env.
 name: kedge
 
 x-nats: &nats

@@ -65,6 +65,12 @@ func judgeService(s Service) Finding {
 	return Finding{OK, subject, fmt.Sprintf("%d running", s.Replicas), ""}
 }
 
+// configPages says where the manual describes each built-in provider's ProviderConfig.
+var configPages = map[string]string{
+	"aws": "docs/reference/aws.md", "gcp": "docs/reference/gcp.md", "azure": "docs/reference/azure.md",
+	"kubernetes": "docs/reference/kubernetes.md", "terraform": "docs/reference/workspaces.md",
+}
+
 func judgeConfig(c Config) Finding {
 	switch {
 	case !c.Tried:
@@ -77,7 +83,7 @@ func judgeConfig(c Config) Finding {
 	_, name, _ := strings.Cut(c.Name, " ")
 	return Finding{Problem, c.Name, strings.TrimPrefix(c.Ready.Message, kind+" "+name+": "), map[string]string{
 		object.ReasonWaiting:     "apply what it waits for",
-		ReasonInvalid:            "mend its spec or its Secret, as docs/" + c.Cloud + ".md describes",
+		ReasonInvalid:            "mend its spec or its Secret, as " + cmp.Or(configPages[c.Cloud], "docs/reference/resources.md#providerconfigs") + " describes",
 		ReasonCredentialsRefused: "put working credentials in its Secret, which needs no restart; or give the executor an identity that the cloud trusts",
 		ReasonUnreachable:        "see that the executor can reach the cloud: its network, its proxy and any endpoint in the spec",
 	}[c.Ready.Reason]}

@@ -58,7 +58,7 @@ func TestEachFaultIsFoundWithItsFix(t *testing.T) {
 		{func(f *Facts) { f.Configs = nil }, Warning, "ProviderConfigs", "apply one"},
 		{func(f *Facts) { f.Configs[0].Tried = false }, Problem, "default", "an executor for gcp"},
 		{refused(object.ReasonWaiting), Problem, "default", "apply"},
-		{refused(ReasonInvalid), Problem, "default", "docs/gcp.md"},
+		{refused(ReasonInvalid), Problem, "default", "docs/reference/gcp.md"},
 		{refused(ReasonCredentialsRefused), Problem, "default", "working credentials"},
 		{refused(ReasonUnreachable), Problem, "default", "network"},
 		{func(f *Facts) { f.Feeds[0].Ready = object.False(object.Ready, object.ReasonError, "denied") }, Problem, "AuditFeed audit", "deploy/gcp"},

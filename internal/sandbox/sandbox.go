@@ -126,7 +126,7 @@ func (c *Cloud) Close() { c.aws.Close() }
 
 // Do makes a call as the IAM user actor, and returns the reply: JSON for SQS and tagging, and XML
 // for the rest. EC2, RDS, IAM and STS take their Query parameters, and the other services their
-// input's fields in the same dotted form; docs/sandbox.md has examples. A refusal is returned as
+// input's fields in the same dotted form; docs/reference/sandbox.md has examples. A refusal is returned as
 // an error that begins with its AWS code. The call raises an audit event like any other, but is
 // not delayed, throttled, intercepted or counted.
 func (c *Cloud) Do(actor, region, service, action string, params url.Values) ([]byte, error) {

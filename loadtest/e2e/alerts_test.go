@@ -116,7 +116,7 @@ func dashboardQueries(t *testing.T) (queries []string) {
 func TestMetricsAreWhatTheRulesDashboardAndManualSay(t *testing.T) {
 	s, scrape := busyScrape(t)
 	name := regexp.MustCompile(`\b(?:kedge|go|process)_[a-z_]+`)
-	manual := string(must(os.ReadFile("../../docs/alerts.md")))
+	manual := string(must(os.ReadFile("../../docs/reference/monitoring.md")))
 	used := string(must(os.ReadFile(monitoring+"rules.yaml"))) + strings.Join(dashboardQueries(t), "\n")
 	for _, metric := range name.FindAllString(used, -1) {
 		if !regexp.MustCompile(`(?m)^` + metric + `[{ ]`).MatchString(scrape) {

@@ -13,7 +13,7 @@ import (
 const pageHead = `# %s kinds
 
 Generated from the code and its tests; [Architecture](../architecture.md#adding-a-kind) has the command.
-[The cloud's own page](../%s.md) has credentials, the audit feed and how the kinds behave, and
+[The cloud's own page](../reference/%s.md) has credentials, the audit feed and how the kinds behave, and
 [examples/%[2]s](../../examples/%[2]s) has a manifest of each. None has been run against a real account.
 
 Each Upbound kind is also served namespaced, in its ` + "`.m.`" + ` group. A field that is not listed is refused by name.
