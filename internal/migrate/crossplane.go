@@ -228,6 +228,10 @@ func (c *crossplaneImport) trace(o *object.Object, depth int, members *[]*object
 		case ref.GroupKind == secretKind:
 			c.owners[refOf(child)] = object.ImportedFor(o)
 		}
+		// A Secret or a plain resource may be composed inside an Object.
+		if beneath.Name != "" && ref.GroupKind != secretKind {
+			beneath.Kind = ref.Kind
+		}
 		// Crossplane knows a resource that has no name by its place in the list.
 		imported.Resources[cmp.Or(object.Annotation(child, object.ResourceNameAnnotation), fmt.Sprint("resource-", position))] = beneath
 	}

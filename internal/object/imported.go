@@ -26,6 +26,8 @@ type Imported struct {
 	Name         string `json:"name,omitempty"`
 	Namespace    string `json:"namespace,omitempty"`
 	ExternalName string `json:"externalName,omitempty"`
+	// Kind keeps a resource of another kind from passing for it. It may be empty.
+	Kind string `json:"kind,omitempty"`
 	// UID is what a composite's renders see as its own, since Compositions make names from it.
 	UID         string `json:"uid,omitempty"`
 	Composition string `json:"composition,omitempty"`

@@ -3,6 +3,9 @@ package composer
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -63,10 +66,60 @@ func (r *run) takeImportedSecrets(ctx context.Context) error {
 	return nil
 }
 
+// importedAs returns a rendered resource's entry in the import, and its name there. That is empty if it has none.
+func (r *run) importedAs(desired engine.Desired) (string, object.Imported) {
+	names := []string{desired.Name}
+	if path := segmentsOf(object.Annotation(desired.Object, object.MovedFromAnnotation)); len(path) == 1 {
+		names = append(names, path[0])
+	}
+	for _, name := range names {
+		if imported, has := r.state.Imported.Resources[name]; has && (imported.Kind == "" || imported.Kind == desired.Object.GetKind()) {
+			return name, imported
+		}
+	}
+	return "", object.Imported{}
+}
+
+// matchImport finds what was made before the import, and has had no place in a render since the take-over.
+func (r *run) matchImport(output engine.Output) {
+	matched := slices.Clone(r.state.TakenOver)
+	for _, desired := range output.Resources {
+		if name, _ := r.importedAs(desired); name != "" && !slices.Contains(matched, name) {
+			matched = append(matched, name)
+		}
+	}
+	if !r.observing() {
+		r.state.TakenOver = matched
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.state.Imported.Resources)) {
+		_, withheld := output.Withheld[name]
+		imported := r.state.Imported.Resources[name]
+		if made := cmp.Or(imported.ExternalName, imported.UID, imported.Namespace) != ""; made && !withheld && !slices.Contains(matched, name) {
+			r.unmatched = append(r.unmatched, name)
+		}
+	}
+}
+
+// checkNotRenamed stops a resource that the import does not know while another is known only to the
+// import. They may be the same one, which would then be made a second time.
+func (r *run) checkNotRenamed(desired engine.Desired) error {
+	if name, _ := r.importedAs(desired); name != "" || len(r.unmatched) == 0 {
+		return nil
+	}
+	return control.Stalled("it is not made, since it may be a new name for what was imported as %s, which the Composition no longer has; "+
+		"if so, give it the annotation %s with the old name, or rename the entry in the annotation %s; if not, take that entry out",
+		strings.Join(r.unmatched, " or "), object.MovedFromAnnotation, object.ImportedAnnotation)
+}
+
+func (r *run) observing() bool {
+	return object.Annotation(r.record.Object, object.ObserveOnlyAnnotation) == "true"
+}
+
 // relink gives a rendered resource the external name that it had before, and keeps it from being changed
 // while the composite only observes.
 func (r *run) relink(ctx context.Context, desired engine.Desired, kind *schemas.Kind) error {
-	o, imported := desired.Object, r.state.Imported.Resources[desired.Name]
+	o, observing := desired.Object, r.observing()
+	_, imported := r.importedAs(desired)
 	annotate := func(name, value string) {
 		if value != "" {
 			object.Set(o, value, "metadata", "annotations", name)
@@ -76,10 +129,9 @@ func (r *run) relink(ctx context.Context, desired engine.Desired, kind *schemas.
 	for _, name := range []string{object.ImportedAnnotation, object.ObserveOnlyAnnotation} {
 		unstructured.RemoveNestedField(o.Object, "metadata", "annotations", name)
 	}
-	observing := object.Annotation(r.record.Object, object.ObserveOnlyAnnotation) == "true"
 	switch kind.Class {
 	case schemas.Managed:
-		renamed, err := r.renamedSinceImport(ctx, desired.Name)
+		renamed, err := r.renamedSinceImport(ctx, desired.Name, imported.ExternalName)
 		if err != nil {
 			return err
 		}
@@ -111,8 +163,7 @@ func (r *run) relink(ctx context.Context, desired engine.Desired, kind *schemas.
 
 // renamedSinceImport reports whether a child has been pointed at another resource, such as a restored
 // database. Its old name would have an empty one made.
-func (r *run) renamedSinceImport(ctx context.Context, name string) (bool, error) {
-	imported := r.state.Imported.Resources[name].ExternalName
+func (r *run) renamedSinceImport(ctx context.Context, name, imported string) (bool, error) {
 	if _, listed := r.state.Children[name]; !listed || imported == "" {
 		return false, nil
 	}

@@ -79,6 +79,9 @@ func (r *run) place(ctx context.Context, desired engine.Desired, taken map[store
 	if err != nil {
 		return err
 	}
+	if err := r.checkNotRenamed(desired); err != nil {
+		return err
+	}
 	if listed, isListed := r.state.Children[desired.Name]; isListed && listed.Key != key {
 		switch _, exists, err := r.readChild(ctx, desired.Name); {
 		case err != nil:
@@ -128,7 +131,8 @@ func (r *run) keyFor(ctx context.Context, desired engine.Desired) (store.Key, er
 	if err != nil {
 		return store.Key{}, err
 	}
-	key := store.NewKey(kind.GroupKind(), "", cmp.Or(r.state.Imported.Resources[desired.Name].Name, o.GetName()))
+	_, imported := r.importedAs(desired)
+	key := store.NewKey(kind.GroupKind(), "", cmp.Or(imported.Name, o.GetName()))
 	if key.Name == "" {
 		key.Name = r.deriveName(cmp.Or(strings.TrimSuffix(o.GetGenerateName(), "-"), r.record.Object.GetLabels()[object.CompositeLabel]), r.identityOf(desired))
 	}

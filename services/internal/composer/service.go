@@ -88,6 +88,8 @@ type state struct {
 	Seed []byte `json:"seed,omitempty"`
 	// Imported is what the composite and its resources were known by under another control plane.
 	Imported object.Imported `json:"imported,omitzero"`
+	// TakenOver names those of its resources that have been rendered with kedge in control.
+	TakenOver []string `json:"takenOver,omitempty"`
 	// Patched holds a digest of each value that a patch wrote to the composite's spec or metadata.
 	Patched map[string]string `json:"patched,omitempty"`
 	Churn   churn             `json:"churn,omitzero"`
@@ -109,6 +111,8 @@ type run struct {
 	// revision is what a composite is rendered with, and onTrial says that it is a canary of it.
 	revision *revision
 	onTrial  bool
+	// unmatched names the imported resources that the render has no place for.
+	unmatched []string
 	// unsaved says that the state has something that must be stored before any child is written.
 	unsaved bool
 	// rewrites says that the pass has been allowed to change children that exist.
