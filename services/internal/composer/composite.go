@@ -23,7 +23,7 @@ func (r *run) compose(ctx context.Context) error {
 		return err
 	}
 	if err := r.choose(ctx); err != nil {
-		return err
+		return r.failIfOverdue(err)
 	}
 	if err := r.configure(); err != nil {
 		return err
@@ -32,6 +32,7 @@ func (r *run) compose(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.matchImport(output)
 	if len(existing) == 0 {
 		r.state.Applied = r.record.Object.GetGeneration()
 	}

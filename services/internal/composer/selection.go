@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kedge/kedge/internal/object"
@@ -12,6 +14,8 @@ import (
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/control"
 )
+
+const compositionPatience = 5 * time.Second
 
 // machinery returns the path of one of the fields that steer a composite's composition.
 func (r *run) machinery(path ...string) []string {
@@ -66,6 +70,24 @@ func (r *run) choose(ctx context.Context) error {
 		return err
 	}
 	return admission.SetMachinery(r.record.Object, name, r.machinery("compositionRevisionRef", "name")...)
+}
+
+// failIfOverdue turns a wait for a Composition into a failure once that cannot be put down to the
+// order in which objects were applied. Only a failure reaches a claim's publisher.
+func (r *run) failIfOverdue(err error) error {
+	setback, _ := control.AsSetback(err)
+	if setback == nil || setback.Reason != object.ReasonWaiting {
+		return err
+	}
+	left := compositionPatience
+	if synced := object.FindCondition(r.record.Object, object.Synced); synced.Status == metav1.ConditionFalse {
+		left -= r.pass.Now().Sub(synced.LastTransitionTime.Time)
+	}
+	if left <= 0 {
+		return control.Failed("%s", setback.Message)
+	}
+	r.pass.WakeAfter(left)
+	return setback
 }
 
 // selectComposition returns the composite's Composition. The choice stands until another is named
