@@ -15,7 +15,7 @@ func Define[C, T any](d Definition[C, T]) Kind {
 	kind := Kind{
 		Schema: d.Schema, Global: d.Global, HoldsData: d.HoldsData, Sensitive: d.Sensitive, ListBatch: d.ListBatch,
 		TagsFollowCreate: d.TagsFollowCreate, Consistency: d.Consistency,
-		AccountField: d.AccountField, Calls: d.Calls, SweepCost: d.SweepCost, Lingers: d.Lingers, NameInID: d.NameInID,
+		AccountField: d.AccountField, Calls: d.Calls, SweepCost: d.SweepCost, Lingers: d.Lingers, NameInID: d.NameInID, OneAtATime: d.OneAtATime,
 	}
 	kind.Schema.Class, kind.Schema.Fields = schemas.Managed, schemas.FieldsOf[T]()
 	erasePure(&kind, d)

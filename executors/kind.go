@@ -53,6 +53,9 @@ type Definition[C, T any] struct {
 	NameInID bool
 	// Part is set on a kind that another kind can declare inline.
 	Part *Part[T]
+	// OneAtATime says that the resource's parent runs one operation at a time, so that the changes
+	// of its resources are queued.
+	OneAtATime bool
 	// HoldsData kinds never have an accidental twin removed; it is reported instead.
 	HoldsData bool
 	// Sensitive kinds decide who can reach what, so they are verified first.
@@ -221,4 +224,7 @@ type Comparison struct {
 	Immutable []string
 	// Differences are further ones, for a kind that knows better than State shows what they are and who made them.
 	Differences []Difference
+	// Destroys is for a kind that stands for many resources. It is how many an Update would delete or
+	// make again or, in a deletion, how many Delete would delete. The brake counts them.
+	Destroys int
 }

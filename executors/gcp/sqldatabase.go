@@ -28,7 +28,7 @@ type sqlDatabase struct {
 func sqlDatabaseType() resourceType {
 	return (&spec[sqlDatabase]{
 		Definition: executors.Definition[*client, sqlDatabase]{
-			HoldsData: true, SweepCost: "1 call for each instance",
+			HoldsData: true, OneAtATime: true, SweepCost: "1 call for each instance",
 			Calls: []string{
 				"databases.get", "databases.list", "databases.insert", "databases.patch", "databases.delete",
 				"instances.get", "backupRuns.list", "backupRuns.insert", "operations.get",

@@ -37,7 +37,7 @@ type sqlUser struct {
 func sqlUserType() resourceType {
 	return (&spec[sqlUser]{
 		Definition: executors.Definition[*client, sqlUser]{
-			Sensitive: true, SweepCost: "1 call for each instance",
+			Sensitive: true, OneAtATime: true, SweepCost: "1 call for each instance",
 			Calls: []string{"users.get", "users.list", "users.insert", "users.update", "users.delete", "instances.get", "operations.get"},
 			ID: func(r executors.Resource[sqlUser]) string {
 				return userID(value(r.Want.Instance), r.Name, value(r.Want.Host))

@@ -69,6 +69,8 @@ func listBraked(ctx context.Context, api *client.Client) ([]braked, error) {
 			one.Action = "delete"
 		case object.FindCondition(o, object.Ready).Reason == object.ReasonVanished:
 			one.Action = "re-create"
+		case object.FindCondition(o, object.Synced).Reason == object.ReasonBraked:
+			one.Action = "apply"
 		default:
 			return
 		}

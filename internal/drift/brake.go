@@ -17,7 +17,7 @@ type Brake struct {
 	// EngagedAt is set from the request that would have broken Limit until the release.
 	EngagedAt time.Time  `json:"engagedAt,omitzero"`
 	Limit     BrakeLimit `json:"limit,omitzero"`
-	// Passed are the requests that count against the limit.
+	// Passed are the requests that count against the limit, each once for each of its resources.
 	Passed []Passage `json:"passed,omitempty"`
 	// Released is the store's revision at the latest release, which covers all asked for by then.
 	Released uint64 `json:"released,omitempty"`
@@ -32,9 +32,9 @@ type Passage struct {
 // Engaged reports whether the brake is on.
 func (b *Brake) Engaged() bool { return !b.EngagedAt.IsZero() }
 
-// Admit reports whether a request may go ahead, and counts it once however often it is made. A
-// request is known by the store's revision of the write that asked for it.
-func (b *Brake) Admit(limit BrakeLimit, asked uint64, now time.Time) bool {
+// Admit reports whether a request for some resources may go ahead, and counts them once however often
+// it is made. A request is known by the store's revision of the write that asked for it.
+func (b *Brake) Admit(limit BrakeLimit, asked uint64, resources int, now time.Time) bool {
 	counted := slices.ContainsFunc(b.Passed, func(p Passage) bool { return p.Asked == asked })
 	if limit.Threshold == 0 || asked <= b.Released || counted {
 		return true
@@ -44,11 +44,11 @@ func (b *Brake) Admit(limit BrakeLimit, asked uint64, now time.Time) bool {
 	}
 	b.Limit = limit
 	b.Passed = slices.DeleteFunc(b.Passed, func(p Passage) bool { return now.Sub(p.At) >= limit.Window })
-	if len(b.Passed) >= limit.Threshold {
+	if len(b.Passed)+resources > limit.Threshold {
 		b.EngagedAt = now
 		return false
 	}
-	b.Passed = append(b.Passed, Passage{Asked: asked, At: now})
+	b.Passed = append(b.Passed, slices.Repeat([]Passage{{Asked: asked, At: now}}, resources)...)
 	return true
 }
 

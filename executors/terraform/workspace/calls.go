@@ -39,7 +39,8 @@ func read(ctx context.Context, s *session, r resource) (*observation, error) {
 	case err != nil:
 		return nil, err
 	case deleting && stored.exists():
-		return &observation{ID: r.ID, Compared: &executors.Comparison{}}, nil
+		parsed, _ := parseState(stored.State)
+		return &observation{ID: r.ID, Compared: &executors.Comparison{Destroys: parsed.managed()}}, nil
 	case deleting:
 		return nil, s.amend(ctx, r.ID, func(failed *record) error {
 			if !failed.exists() && !failed.locked() {
@@ -86,6 +87,7 @@ func (s *session) observe(ctx context.Context, r resource, stored record, patien
 	parsed, _ := parseState(stored.State)
 	found := &observation{ID: r.ID, Connection: parsed.connection(), Compared: &executors.Comparison{Fields: edits}}
 	found.State = fields{Checksum: in.checksum(), Resources: planned.drift(len(edits) > 0), Unapplied: edits}
+	found.Compared.Destroys = grounds{want: r.Want, doubt: stored.Doubt, edits: in.editsSince(stored.Inputs)}.destroys(planned)
 	if drifted := found.State.Resources; len(drifted) > 0 {
 		moved := r.Last == nil || !slices.Equal(r.Last.Resources, drifted)
 		found.Compared.Differences = []executors.Difference{{Field: driftField, Declared: "as in the module", Actual: strings.Join(drifted, "; "), Moved: moved}}

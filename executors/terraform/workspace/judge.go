@@ -41,6 +41,19 @@ func (g grounds) judge(p plan) error {
 	return nil
 }
 
+// destroys counts the resources that an apply would delete or make again. A plan that is refused has none.
+func (g grounds) destroys(p plan) (count int) {
+	if g.judge(p) != nil {
+		return 0
+	}
+	for _, s := range p.steps {
+		if s.destroys || s.creates && slices.Contains(p.gone, s.address) {
+			count++
+		}
+	}
+	return count
+}
+
 // stillInDoubt leaves out what has reached the state since, by a late write or an import.
 func (g grounds) stillInDoubt(p plan) []string {
 	return slices.DeleteFunc(slices.Clone(g.doubt.Addresses), func(address string) bool {

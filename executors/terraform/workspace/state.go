@@ -20,6 +20,7 @@ type state struct {
 		Sensitive bool            `json:"sensitive"`
 	} `json:"outputs"`
 	Resources []struct {
+		Mode      string     `json:"mode"`
 		Provider  string     `json:"provider"`
 		Instances []struct{} `json:"instances"`
 	} `json:"resources"`
@@ -64,6 +65,16 @@ func (s state) shownOutputs() (shown map[string]any, err error) {
 		shown[name] = output.Value
 	}
 	return shown, nil
+}
+
+// managed counts the resources that a destroy would delete.
+func (s state) managed() (count int) {
+	for _, resource := range s.Resources {
+		if resource.Mode == "managed" {
+			count += len(resource.Instances)
+		}
+	}
+	return count
 }
 
 // instances counts the resources and data sources of each type of provider.

@@ -1,7 +1,9 @@
 package executor
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/object"
@@ -19,6 +21,40 @@ func (r *run) noteRequests() {
 	if r.State.Vanished.Happened() && r.State.Vanished.Recreation.Asked == 0 {
 		r.State.Vanished.Recreation.Asked = r.Record.Revision
 	}
+}
+
+// passBrakeWithUpdate holds back an update that would delete some of what the object stands for.
+func (r *run) passBrakeWithUpdate(ctx context.Context, found *observation) error {
+	request, count := &r.State.Destruction, destroyed(found)
+	if count == 0 {
+		return nil
+	}
+	if count > request.Resources {
+		// A write of its own dates the request, so that no earlier release covers it.
+		*request = managed.Request{Resources: count}
+		if err := r.save(ctx); err != nil {
+			return err
+		}
+	}
+	request.Asked = cmp.Or(request.Asked, r.Record.Revision)
+	return r.passBrake(ctx, request, fmt.Sprintf("update, which deletes or re-creates %d of its resources", count))
+}
+
+// noteDestroyed takes from a read how many resources are at stake.
+func (r *run) noteDestroyed(found *observation) {
+	switch count := destroyed(found); {
+	case r.deleting:
+		r.State.Deletion.Resources = count
+	case count == 0:
+		r.State.Destruction = managed.Request{}
+	}
+}
+
+func destroyed(found *observation) int {
+	if found == nil || found.Compared == nil {
+		return 0
+	}
+	return found.Compared.Destroys
 }
 
 // passBrake returns a setback unless the brake lets the request through.
@@ -46,7 +82,7 @@ func (r *run) askBrake(ctx context.Context, request *managed.Request) error {
 	var admitted, engages bool
 	err := policy.UpdateBrake(ctx, r.pass.Objects, func(brake *drift.Brake) {
 		wasOff := !brake.Engaged()
-		admitted = brake.Admit(r.options.Brake, request.Asked, r.pass.Now())
+		admitted = brake.Admit(r.options.Brake, request.Asked, max(request.Resources, 1), r.pass.Now())
 		engages = wasOff && brake.Engaged()
 	})
 	if err != nil {

@@ -37,6 +37,7 @@ func (r *run) awaitOperation(ctx context.Context) error {
 	}
 	r.State.Operation, r.State.Write.At = managed.Operation{}, r.pass.Now()
 	if err == nil {
+		r.State.Destruction = managed.Request{}
 		return nil
 	}
 	r.noteFailure(err)

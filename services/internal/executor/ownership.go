@@ -1,10 +1,14 @@
 package executor
 
 import (
+	"cmp"
 	"context"
+	"maps"
 
+	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/managed"
@@ -12,7 +16,38 @@ import (
 )
 
 func (r *run) claimOn(id string) string {
+	if known := r.State.NativeID; known.Bridged == id {
+		id = known.Native
+	}
 	return digest.Of(r.provider.Name, r.Kind.Schema.Resource, r.scope.Account, r.scope.Region, id)
+}
+
+// learnNativeID asks a bridged kind's native twin what it calls a resource. The two may know it by
+// different ids, and an object of each could otherwise own it.
+func (r *run) learnNativeID(ctx context.Context, found *observation) error {
+	native := r.kinds.Native(r.Record.Key.GroupKind())
+	if found == nil || native == nil || !r.Kind.Schema.Bridged || r.State.NativeID.Bridged == found.ID {
+		return nil
+	}
+	adopter := managed.Subject{Kind: native, Record: r.Record, Owner: r.Owner, State: managed.State{Links: r.State.Links}}
+	adopter.State.Named = cmp.Or(found.ExternalName, found.ID)
+	resource := adopter.Resource()
+	// A block may be in a shape that the native kind lacks, and is not needed to find the resource.
+	maps.DeleteFunc(resource.Want, func(name string, _ any) bool {
+		field := native.Schema.Field(name)
+		return field == nil || field.Type == schemas.Object
+	})
+	// It is known to exist, so what is left of the spec is not to be judged.
+	resource.Last = &executors.Fields{}
+	same, err := native.Read(ctx, r.session.ClientFor(native, r.scope.Account, r.scope.Region), resource)
+	// What the native kind is refused, it cannot adopt either.
+	if err != nil && !needsAPerson(err) {
+		return r.callFailed("read it", err)
+	}
+	if same != nil {
+		r.State.NativeID = managed.NativeID{Bridged: found.ID, Native: same.ID}
+	}
+	return nil
 }
 
 // own makes the object the one owner of a cloud id. An object that only observes needs none, and

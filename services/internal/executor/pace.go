@@ -39,6 +39,8 @@ type pace struct {
 	due             time.Time
 	// futile says that the cloud accepted a write and did nothing, so its next acceptance is no news.
 	futile bool
+	// busy says that the latest attempt found another operation in the way.
+	busy bool
 	// setback is what the latest attempt came to.
 	setback *control.Setback
 	// audit is the event that began this stretch of work.
@@ -69,7 +71,7 @@ func (p pace) holdsBack(now time.Time) bool {
 // poll waits for work that is under way. After a failure it goes on showing that, since the
 // work is only another try.
 func (p pace) poll(now time.Time, atLeast time.Duration, message string) pace {
-	p.due = now.Add(max(atLeast, polling.after(p.polls)))
+	p.due, p.busy = now.Add(max(atLeast, polling.after(p.polls))), false
 	p.polls++
 	if p.failures == 0 {
 		p.setback = control.Updating("%s", message)
@@ -79,7 +81,7 @@ func (p pace) poll(now time.Time, atLeast time.Duration, message string) pace {
 
 func (p pace) fail(now time.Time, b backoff, atLeast time.Duration, message string) pace {
 	p.due, p.setback = now.Add(max(atLeast, b.after(p.failures))), control.Failed("%s", message)
-	p.failures++
+	p.failures, p.busy = p.failures+1, false
 	return p
 }
 
@@ -92,7 +94,9 @@ func (p pace) afterError(now time.Time, doing string, err *executors.Error) pace
 	message := "cannot " + doing + ": " + err.Error()
 	switch err.Class {
 	case executors.Throttled, executors.Busy:
-		return p.poll(now, err.RetryAfter, "waiting to "+doing+": "+err.Error())
+		p = p.poll(now, err.RetryAfter, "waiting to "+doing+": "+err.Error())
+		p.busy = err.Class == executors.Busy
+		return p
 	case executors.Invalid:
 		return p.stall(control.Stalled("%s", message))
 	case executors.Refused:

@@ -72,6 +72,9 @@ func (r *run) mayDelete(ctx context.Context) error {
 		r.pace = pace{}
 		return err
 	}
+	if count := r.State.Deletion.Resources; count > 1 {
+		return r.passBrake(ctx, &r.State.Deletion, fmt.Sprintf("deletion, which takes %d resources with it", count))
+	}
 	return r.passBrake(ctx, &r.State.Deletion, "deletion")
 }
 

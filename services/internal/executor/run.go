@@ -53,6 +53,8 @@ type run struct {
 	unswept bool
 	// partsNow stands for the objects that declare parts of the resource.
 	partsNow string
+	// queued says that the pass has ended in a wait for its turn.
+	queued bool
 	// caveat is shown if nothing worse happens. It does not hold up the work.
 	caveat *control.Setback
 

@@ -43,6 +43,7 @@ type Service struct {
 	partedFields map[string][]string
 	sessions     *cloud.Sessions
 	memory       *memory
+	turns        *turns
 	loop         *control.Loop
 
 	driftPolicies *policy.Set
@@ -62,7 +63,7 @@ func New(ctx context.Context, role *platform.Role, provider executors.Provider, 
 	}
 	s := &Service{
 		role: role, provider: provider, options: options, kinds: managed.KindsOf(provider), partedFields: partedFields(provider.Kinds),
-		sessions: cloud.NewSessions(role, provider, options.Allowance), memory: newMemory(), driftPolicies: driftPolicies, holds: holds,
+		sessions: cloud.NewSessions(role, provider, options.Allowance), memory: newMemory(), turns: newTurns(), driftPolicies: driftPolicies, holds: holds,
 	}
 	s.loop = control.NewLoop(role, control.Config{
 		Name: "reconcile", Workers: options.Workers, WorkersPerLane: max(minWorkersPerLane, options.Workers/minWorkersPerLane), Reconcile: s.reconcile,
@@ -139,6 +140,7 @@ func (s *Service) reconcile(ctx context.Context, pass *control.Pass) error {
 		return err
 	}
 	s.memory.setPace(pass.Key, r.pace)
+	r.passTurnOn()
 	if r.pace.waiting() {
 		pass.WakeAfter(r.pace.due.Sub(s.role.Now()))
 	}

@@ -36,6 +36,10 @@ func (r *run) drive(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if err := r.learnNativeID(ctx, found); err != nil {
+			return err
+		}
+		r.noteDestroyed(found)
 		if err := r.step(ctx, found); !errors.Is(err, errLookAgain) {
 			return err
 		}
@@ -253,6 +257,9 @@ func (r *run) create(ctx context.Context) error {
 	if err := r.own(ctx, id); err != nil {
 		return err
 	}
+	if err := r.awaitTurn(); err != nil {
+		return err
+	}
 	if err := r.generatePassword(ctx); err != nil {
 		return err
 	}
@@ -288,10 +295,11 @@ func (r *run) mutate(ctx context.Context, step lifecycle.Step, facts lifecycle.F
 	if err := r.own(ctx, r.State.ID); err != nil {
 		return err
 	}
-	if r.deleting {
-		if err := r.mayDelete(ctx); err != nil {
-			return err
-		}
+	if err := r.mayMutate(ctx, facts.Found); err != nil {
+		return err
+	}
+	if err := r.awaitTurn(); err != nil {
+		return err
 	}
 	r.State.Declaring(r.Kind, r.Enforced())
 	r.State.Sending(step)
@@ -322,6 +330,13 @@ func (r *run) mutate(ctx context.Context, step lifecycle.Step, facts lifecycle.F
 		refusal.Message += "; " + step.Message
 	}
 	return result
+}
+
+func (r *run) mayMutate(ctx context.Context, found *observation) error {
+	if r.deleting {
+		return r.mayDelete(ctx)
+	}
+	return r.passBrakeWithUpdate(ctx, found)
 }
 
 // abandonReverts gives up on a step's undeclared fields, which the cloud will not put back, and

@@ -37,6 +37,8 @@ type State struct {
 	Generated string `json:"generated,omitempty"`
 	// Claim is the entry in the owners bucket that the object holds or has asked for.
 	Claim string `json:"claim,omitempty"`
+	// NativeID is what the native kind calls a bridged resource. The claim is on that.
+	NativeID NativeID `json:"nativeID,omitzero"`
 	// Drift is the drift that has yet to be put right.
 	Drift *drift.Record `json:"drift,omitempty"`
 	// EarlierDrifts are the ids of records that were open when it began, and end when it does.
@@ -69,10 +71,18 @@ type State struct {
 
 	// Deletion is set once the object is to be deleted.
 	Deletion Request `json:"deletion,omitzero"`
+	// Destruction is set while an update would delete some of the resources that the object stands for.
+	Destruction Request `json:"destruction,omitzero"`
 	// Vanished lasts from the resource's disappearance until there is one again.
 	Vanished Vanishing `json:"vanished,omitzero"`
 	// Loss lasts from the disappearance of a resource that held data until a person acknowledges it.
 	Loss Loss `json:"loss,omitzero"`
+}
+
+// NativeID pairs the two ids of one resource.
+type NativeID struct {
+	Bridged string `json:"bridged"`
+	Native  string `json:"native"`
 }
 
 // Operation is a long-running operation of the cloud's.
@@ -104,6 +114,8 @@ type Request struct {
 	// Asked is the revision at which the record first called for it.
 	Asked    uint64 `json:"asked,omitempty"`
 	Admitted bool   `json:"admitted,omitempty"`
+	// Resources is how many it covers. Zero means one.
+	Resources int `json:"resources,omitempty"`
 }
 
 // Vanishing is a resource's deletion by someone else.

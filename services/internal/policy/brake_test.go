@@ -18,7 +18,7 @@ func TestRacingReplicasGetNoMoreThanTheThresholdThrough(t *testing.T) {
 		replicas.Go(func() {
 			var admitted bool
 			if err := UpdateBrake(t.Context(), objects, func(brake *drift.Brake) {
-				admitted = brake.Admit(drift.BrakeLimit{Threshold: 7, Window: time.Hour}, asked+1, time.Now())
+				admitted = brake.Admit(drift.BrakeLimit{Threshold: 7, Window: time.Hour}, asked+1, 1, time.Now())
 			}); err != nil {
 				t.Error(err)
 			} else if admitted {
