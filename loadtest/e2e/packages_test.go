@@ -192,6 +192,21 @@ func TestConfigurationFromAFile(t *testing.T) {
 	s.exist(true, "xrd/dogs.example.org", "xrd/cats.example.org")
 }
 
+func TestConfigurationThatAGuardrailDenies(t *testing.T) {
+	t.Parallel()
+	s, r := startServer(t), startRegistry(t)
+	s.apply(`{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: no-cats}, spec: {
+  matchConstraints: {resourceRules: [{apiGroups: [apiextensions.crossplane.io], apiVersions: ["*"], resources: ["*"], operations: [CREATE]}]},
+  validations: [{expression: "!object.metadata.name.startsWith('cats')", message: cats are not allowed}]}}`,
+		"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: no-cats}, spec: {policyName: no-cats, validationActions: [Deny]}}")
+	s.apply(r.login(registryPassword), configuration("pets", r.push("acme/pets:v1.0.0", "", packagedXRD("Dog"), packagedXRD("Cat"))))
+	s.hasCondition("configuration/pets", "Installed=False", "cats are not allowed")
+	s.exist(false, "xrd/dogs.example.org", "xrd/cats.example.org")
+
+	s.delete("validatingadmissionpolicybinding/no-cats")
+	s.hasCondition("configuration/pets", "Healthy=True", "")
+}
+
 func TestPackageObjectsSayWhatTheyDo(t *testing.T) {
 	t.Parallel()
 	s := startServer(t)

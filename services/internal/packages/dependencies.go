@@ -40,7 +40,7 @@ func (r *run) requireDependencies(ctx context.Context, dependencies []dependency
 		missing = append(missing, o)
 	}
 	for _, o := range missing {
-		if err := r.write(ctx, o, false, create(o)); isRefusal(err) {
+		if err := r.write(ctx, o, false, create(o)); gate.IsRefusal(err) {
 			return unmet("it needs %s, which cannot be made: %v", store.KeyOf(o), err)
 		} else if err != nil {
 			return err

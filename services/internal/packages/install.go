@@ -31,7 +31,7 @@ func (r *run) install(ctx context.Context, packageDigest string, c content) erro
 	r.pass.Watch(next.Objects...)
 	applyAll := func(dryRun bool) error {
 		for _, o := range c.objects {
-			if err := r.write(ctx, o, dryRun, r.apply(o, r.stamp(packageDigest))); isRefusal(err) {
+			if err := r.write(ctx, o, dryRun, r.apply(o, r.stamp(packageDigest))); gate.IsRefusal(err) {
 				return refused("%s cannot be installed: %s: %v", r.spec.Package, store.KeyOf(o), err)
 			} else if err != nil {
 				return err

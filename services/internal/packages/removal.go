@@ -39,7 +39,7 @@ func (r *run) removeAllBut(ctx context.Context, kept []store.Key) error {
 	})
 	for _, dryRun := range []bool{true, false} {
 		for _, o := range leaving {
-			if err := r.remove(ctx, o, dryRun); isRefusal(err) {
+			if err := r.remove(ctx, o, dryRun); gate.IsRefusal(err) {
 				return inUse("what the Configuration no longer installs is kept, since %v", err)
 			} else if err != nil {
 				return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kedge/kedge/events"
 	"github.com/kedge/kedge/internal/store"
+	"github.com/kedge/kedge/services/internal/intake/gate"
 )
 
 const (
@@ -165,7 +166,7 @@ func (c *Receiver) awaitKind(ctx context.Context, d delivery) bool {
 	defer cancel()
 	for {
 		changed := c.gate.Registry.Changed()
-		if _, _, err := c.gate.Registry.Find(patience, d.document.Object); !isRefusal(err) {
+		if _, _, err := c.gate.Registry.Find(patience, d.document.Object); !gate.IsRefusal(err) {
 			return true
 		}
 		select {

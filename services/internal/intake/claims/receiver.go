@@ -15,7 +15,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/kedge/kedge/events"
-	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
 	"github.com/kedge/kedge/services/internal/access"
@@ -67,7 +66,7 @@ func (c *Receiver) take(ctx context.Context, r request) (a answer, err error) {
 	case errors.Is(reason, errRepeat), errors.Is(reason, errOvertaken):
 		outcome = r.outcome(events.Accepted)
 		outcome.Message = reason.Error()
-	case r.flaw != nil || isRefusal(reason):
+	case r.flaw != nil || gate.IsRefusal(reason):
 		a.refusal, outcome = reason, r.rejected(reason)
 		// The reason may quote the manifest, where a password can have been put by mistake.
 		span.SetStatus(codes.Error, "rejected; the rejected event says why")
@@ -111,11 +110,4 @@ func (c *Receiver) write(ctx context.Context, r request) (gate.Result, error) {
 	return c.gate.Write(store.WithAuthor(ctx, author), gate.Write{
 		Catalog: catalog, Kind: kind, Key: r.key(), Manager: admission.ApplyManager, Cause: r.id, Change: r.change(place),
 	})
-}
-
-// isRefusal tells what is wrong with a request from what is wrong with the store.
-func isRefusal(err error) bool {
-	_, invalid := errors.AsType[model.Problems](err)
-	_, refused := errors.AsType[gate.Refusal](err)
-	return invalid || refused || access.IsRefusal(err) || errors.Is(err, store.ErrTooLarge)
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/kedge/kedge/internal/preview"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
-	"github.com/kedge/kedge/services/internal/access"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/composer"
 	"github.com/kedge/kedge/services/internal/intake/gate"
@@ -96,11 +95,12 @@ func (t *trial) applyAll(ctx context.Context, request preview.Request) (verdicts
 	slices.SortStableFunc(manifests, func(a, b numbered) int { return cmp.Compare(urgency(b), urgency(a)) })
 	for _, n := range manifests {
 		warnings, err := t.apply(ctx, n.manifest, request.Namespace)
-		problems, invalid := errors.AsType[model.Problems](err)
-		if _, refused := errors.AsType[gate.Refusal](err); refused || access.IsRefusal(err) || errors.Is(err, store.ErrTooLarge) {
-			problems = model.Problems{{Message: err.Error()}}
-		} else if err != nil && !invalid {
+		if err != nil && !gate.IsRefusal(err) {
 			return nil, err
+		}
+		problems, invalid := errors.AsType[model.Problems](err)
+		if err != nil && !invalid {
+			problems = model.Problems{{Message: err.Error()}}
 		}
 		if len(problems)+len(warnings) > 0 {
 			verdicts = append(verdicts, preview.Verdict{Manifest: n.position, Errors: onWire(problems), Warnings: onWire(warnings)})

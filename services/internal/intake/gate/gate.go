@@ -63,7 +63,7 @@ type Result struct {
 }
 
 // Write makes a change as the context's user if the guards allow it, and returns once the index shows
-// it. What the author can mend is model.Problems, a Refusal, a Denial or store.ErrTooLarge.
+// it. IsRefusal tells which of its errors are the author's to mend.
 func (g *Gate) Write(ctx context.Context, w Write) (result Result, err error) {
 	if err := CheckKey(w.Key); err != nil {
 		return Result{}, err

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
+	"github.com/kedge/kedge/services/internal/access"
 	"github.com/kedge/kedge/services/internal/admission"
 	"github.com/kedge/kedge/services/internal/usage"
 )
@@ -21,6 +23,13 @@ const namedInRefusal = 3
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
+
+// IsRefusal tells what is wrong with a write, which its author can mend, from a fault of the store.
+func IsRefusal(err error) bool {
+	_, invalid := errors.AsType[model.Problems](err)
+	_, refused := errors.AsType[Refusal](err)
+	return invalid || refused || access.IsRefusal(err) || errors.Is(err, store.ErrTooLarge)
+}
 
 // BeingDeleted is the refusal of a change to an object that is on its way out.
 func BeingDeleted(key store.Key) Refusal {
