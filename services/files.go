@@ -1,7 +1,7 @@
 package services
 
 import (
-	"cmp"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -10,6 +10,8 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/kedge/kedge/internal/durable"
 )
 
 // The files that a server writes into its data folder once it is ready. Only the owner may read them.
@@ -50,7 +52,7 @@ func (s *Server) writeClientFiles() error {
 		if err != nil {
 			return err
 		}
-		if err := writePrivately(filepath.Join(s.config.DataDir, name), content); err != nil {
+		if err := s.writePrivately(name, content); err != nil {
 			return err
 		}
 	}
@@ -68,16 +70,7 @@ func (s *Server) kubeconfig() ([]byte, error) {
 	})
 }
 
-// writePrivately puts a whole file in place, with mode 0600, or leaves none.
-func writePrivately(path string, content []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(content)
-	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+// writePrivately puts a file in the data folder, for its owner alone.
+func (s *Server) writePrivately(name string, content []byte) error {
+	return durable.Replace(filepath.Join(s.config.DataDir, name), durable.Private, bytes.NewReader(content))
 }

@@ -11,17 +11,18 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/kedge/kedge/internal/durable"
 	"github.com/kedge/kedge/internal/seal"
 	"github.com/kedge/kedge/internal/store/keyring"
 )
+
+const keyFile = "key"
 
 // ownKeyFile is empty if the process was given its key.
 func (s *Server) ownKeyFile() string {
 	if len(s.config.Key) > 0 {
 		return ""
 	}
-	return filepath.Join(s.config.DataDir, "key")
+	return filepath.Join(s.config.DataDir, keyFile)
 }
 
 func (s *Server) unwrap(ctx context.Context, text []byte) (_ keyring.Master, err error) {
@@ -57,13 +58,7 @@ func (s *Server) embeddedKey() (key keyring.Master, err error) {
 	return key, keyring.CheckFolder(stored, key)
 }
 
-// saveKey syncs the folder too, so that a power cut cannot bring back a key that no longer fits.
-func (s *Server) saveKey(text []byte) error {
-	if err := writePrivately(s.ownKeyFile(), text); err != nil {
-		return err
-	}
-	return durable.SyncFolder(s.config.DataDir)
-}
+func (s *Server) saveKey(text []byte) error { return s.writePrivately(keyFile, text) }
 
 func (s *Server) openKeys(js jetstream.JetStream, key keyring.Master) (err error) {
 	var save func([]byte) error

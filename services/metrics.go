@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"path/filepath"
 
 	"github.com/kedge/kedge/services/internal/monitor"
 )
@@ -25,7 +24,7 @@ func (s *Server) startMonitor() error {
 		return nil
 	}
 	for name, content := range map[string][]byte{metricsTokenFile: []byte(s.monitor.Token()), authorityFile: s.platform.Installation.Authority.Certificate} {
-		if err := writePrivately(filepath.Join(s.config.DataDir, name), content); err != nil {
+		if err := s.writePrivately(name, content); err != nil {
 			return err
 		}
 	}

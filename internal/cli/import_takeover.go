@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kedge/kedge/internal/durable"
 	"github.com/kedge/kedge/internal/manifest"
 	"github.com/kedge/kedge/internal/migrate"
 	"github.com/kedge/kedge/internal/object"
@@ -91,7 +93,7 @@ func readUpTo(path string, limit int64) (data []byte, err error) {
 	return data, nil
 }
 
-// replaceFile leaves the old text or the new, and never a part.
+// replaceFile keeps the file's mode, and a link to it.
 func replaceFile(path string, text []byte) error {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
@@ -101,15 +103,5 @@ func replaceFile(path string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	// A name that can be foreseen could be a link to a file elsewhere.
-	draft, err := os.CreateTemp(filepath.Dir(path), ".take-over-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	_, err = draft.Write(text)
-	if err := errors.Join(err, draft.Chmod(info.Mode().Perm()), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return durable.Replace(path, info.Mode().Perm(), bytes.NewReader(text))
 }

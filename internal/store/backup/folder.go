@@ -1,13 +1,14 @@
 package backup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/kedge/kedge/internal/durable"
 )
 
 // Folder is a place for backups on a disk.
@@ -18,16 +19,7 @@ func (f Folder) Put(_ context.Context, name string, content io.ReadSeeker) error
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(string(f), ".partial-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = io.Copy(file, content)
-	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), filepath.Join(string(f), name))
+	return durable.Replace(filepath.Join(string(f), name), durable.Private, content)
 }
 
 // List returns the names of its files.

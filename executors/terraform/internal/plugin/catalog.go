@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"archive/zip"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/kedge/kedge/executors/terraform/internal/mapping"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/durable"
 	"github.com/kedge/kedge/internal/mirror"
 )
 
@@ -140,27 +142,19 @@ func (c *Catalog) fetch(ctx context.Context) error {
 }
 
 func (c *Catalog) write(entries map[string][]byte) error {
-	dir := filepath.Dir(c.path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(dir, ".writing-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	archive := zip.NewWriter(file)
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		entry, err := archive.Create(name)
 		if err == nil {
 			_, err = entry.Write(entries[name])
 		}
 		if err != nil {
-			return errors.Join(err, file.Close())
+			return err
 		}
 	}
-	if err := errors.Join(archive.Close(), file.Close()); err != nil {
+	if err := errors.Join(archive.Close(), os.MkdirAll(filepath.Dir(c.path), 0o700)); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), c.path)
+	return durable.Replace(c.path, durable.Private, &packed)
 }
