@@ -16,8 +16,6 @@ import (
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/defaults"
 	"github.com/kedge/kedge/internal/drift"
-	"github.com/kedge/kedge/internal/shape"
-	"github.com/kedge/kedge/services/internal/cloud"
 )
 
 // Role is one of kedge's services.
@@ -166,24 +164,7 @@ func (c Config) validate() error {
 			return fmt.Errorf("--packages: %w", err)
 		}
 	}
-	_, err := c.allowance()
-	return errors.Join(err, c.validateGit(), c.Backups.validate())
-}
-
-func (c Config) allowance() (cloud.Allowance, error) {
-	allowance := cloud.Allowance{Share: c.BudgetShare}
-	for _, text := range c.RateLimits {
-		override, err := parseRateLimit(text)
-		if err != nil {
-			return allowance, err
-		}
-		service, _, _ := strings.Cut(strings.ToLower(override.Calls), "/")
-		if known := c.cloudServices(); !slices.Contains(known, service) {
-			return allowance, fmt.Errorf("--rate-limit %q names no service that kedge calls; did you mean %s?", text, cmp.Or(shape.Nearest(service, known), "*"))
-		}
-		allowance.Overrides = append(allowance.Overrides, override)
-	}
-	return allowance, nil
+	return errors.Join(c.validateGit(), c.Backups.validate())
 }
 
 func (c Config) brake() drift.BrakeLimit {
@@ -191,22 +172,6 @@ func (c Config) brake() drift.BrakeLimit {
 		return drift.BrakeLimit{}
 	}
 	return drift.BrakeLimit{Threshold: c.BrakeThreshold, Window: c.BrakeWindow}
-}
-
-func (c Config) cloudServices() []string {
-	known := []string{"*"}
-	for _, provider := range c.Providers {
-		known = append(known, provider.Services...)
-		if provider.Bridge == nil {
-			continue
-		}
-		for _, kind := range provider.Bridge.Outlines() {
-			service, _, _ := strings.Cut(kind.Group, ".")
-			known = append(known, service)
-		}
-	}
-	slices.Sort(known)
-	return slices.Compact(known)
 }
 
 func (c Config) runs(role Role) bool { return slices.Contains(c.Roles, role) }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -29,7 +30,10 @@ const (
 // guardedSubjects are all that lead to the disk. With the leases and budgets among them, cloud calls stop too.
 var guardedSubjects = []string{"$KV.>", events.AllClaims, events.AllOutcomes}
 
-var errMustRestart = errors.New("the disk has room again, but NATS ran out of it and cannot go on; start kedge again")
+var (
+	errDiskFull    = fmt.Errorf("the disk that holds kedge's store is full: under %d MiB is free; nothing is written until there is more", diskReserve>>20)
+	errMustRestart = errors.New("the disk has room again, but NATS ran out of it and cannot go on; start kedge again")
+)
 
 // diskGuard refuses writes to the embedded server while its disk is nearly full. It diverts their
 // subjects inside the server, so publishers and other processes get the same refusal as this one.
@@ -41,58 +45,70 @@ type diskGuard struct {
 	overrun atomic.Bool
 }
 
-// shortage returns nil if there is room, or if the system will not say.
-func (g *diskGuard) shortage() error {
-	if free, err := g.free(g.dir); err != nil || free >= diskReserve {
-		return nil
+// room takes the disk to be empty if the system will not say.
+func (g *diskGuard) room() uint64 {
+	free, err := g.free(g.dir)
+	if err != nil {
+		return math.MaxUint64
 	}
-	return fmt.Errorf("the disk that holds kedge's store is full: under %d MiB is free; nothing is written until there is more", diskReserve>>20)
+	return free
+}
+
+// shortage returns nil if there is room.
+func (g *diskGuard) shortage() error {
+	if g.room() < diskReserve {
+		return errDiskFull
+	}
+	return nil
 }
 
 // run guards the server until ctx ends.
 func (g *diskGuard) run(ctx context.Context, account *server.Account, conn *nats.Conn) error {
-	var refusal atomic.Pointer[[]byte]
+	refusal, _ := json.Marshal(server.JSPubAckResponse{Error: &server.ApiError{Code: http.StatusInsufficientStorage, Description: errDiskFull.Error()}})
 	if _, err := conn.Subscribe(refusedPrefix+">", func(write *nats.Msg) {
-		if answer := refusal.Load(); answer != nil {
-			_ = write.Respond(*answer) // a plain publish asks for no answer
-		}
+		_ = write.Respond(refusal) // a plain publish asks for no answer
 	}); err != nil {
 		return err
 	}
-	ticker := time.NewTicker(diskCheckEvery)
-	defer ticker.Stop()
-	for refusing, refusingAudit := false, false; ; {
-		switch shortage := g.shortage(); {
-		case shortage == nil && g.overrun.Load():
+	writes, audit := diversion{subjects: guardedSubjects}, diversion{subjects: []string{auditSubjects}}
+	for ticks := time.Tick(diskCheckEvery); ; {
+		room, wasFull := g.room(), writes.on
+		if room >= diskReserve && g.overrun.Load() {
 			return errMustRestart
-		case shortage != nil && !refusing:
-			answer, _ := json.Marshal(server.JSPubAckResponse{Error: &server.ApiError{Code: http.StatusInsufficientStorage, Description: shortage.Error()}})
-			refusal.Store(&answer)
-			for _, subject := range guardedSubjects {
-				if err := account.AddMapping(subject, refusedPrefix+subject); err != nil {
-					return err
-				}
-			}
-			g.log.Error(shortage.Error(), "folder", g.dir)
-			refusing = true
-		case shortage == nil && refusing:
-			for _, subject := range guardedSubjects {
-				account.RemoveMapping(subject)
-			}
-			g.log.Info("the disk has room again; taking writes")
-			refusing = false
 		}
-		if free, err := g.free(g.dir); refusingAudit != (err == nil && refusing && free < auditReserve) {
-			if refusingAudit = !refusingAudit; !refusingAudit {
-				account.RemoveMapping(auditSubjects)
-			} else if err := account.AddMapping(auditSubjects, refusedPrefix+auditSubjects); err != nil {
-				return err
-			}
+		if err := errors.Join(writes.set(account, room < diskReserve), audit.set(account, room < auditReserve)); err != nil {
+			return err
+		}
+		if writes.on && !wasFull {
+			g.log.Error(errDiskFull.Error(), "folder", g.dir)
+		} else if wasFull && !writes.on {
+			g.log.Info("the disk has room again; taking writes")
 		}
 		select {
-		case <-ticker.C:
+		case <-ticks:
 		case <-ctx.Done():
 			return nil
 		}
 	}
+}
+
+// diversion sends subjects to the refusal while it is on.
+type diversion struct {
+	subjects []string
+	on       bool
+}
+
+func (d *diversion) set(account *server.Account, on bool) error {
+	if d.on == on {
+		return nil
+	}
+	d.on = on
+	for _, subject := range d.subjects {
+		if !on {
+			account.RemoveMapping(subject)
+		} else if err := account.AddMapping(subject, refusedPrefix+subject); err != nil {
+			return err
+		}
+	}
+	return nil
 }

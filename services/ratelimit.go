@@ -1,12 +1,49 @@
 package services
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
+	"github.com/kedge/kedge/internal/shape"
 	"github.com/kedge/kedge/services/internal/cloud"
 )
+
+func (c Config) allowance() (cloud.Allowance, error) {
+	allowance, known := cloud.Allowance{Share: c.BudgetShare}, sync.OnceValue(c.cloudServices)
+	for _, text := range c.RateLimits {
+		override, err := parseRateLimit(text)
+		if err != nil {
+			return allowance, err
+		}
+		service, _, _ := strings.Cut(strings.ToLower(override.Calls), "/")
+		if !slices.Contains(known(), service) {
+			return allowance, fmt.Errorf("--rate-limit %q names no service that kedge calls; did you mean %s?", text, cmp.Or(shape.Nearest(service, known()), "*"))
+		}
+		allowance.Overrides = append(allowance.Overrides, override)
+	}
+	return allowance, nil
+}
+
+// cloudServices builds every outline of a bridge, of which there are thousands.
+func (c Config) cloudServices() []string {
+	known := []string{"*"}
+	for _, provider := range c.Providers {
+		known = append(known, provider.Services...)
+		if provider.Bridge == nil {
+			continue
+		}
+		for _, kind := range provider.Bridge.Outlines() {
+			service, _, _ := strings.Cut(kind.Group, ".")
+			known = append(known, service)
+		}
+	}
+	slices.Sort(known)
+	return slices.Compact(known)
+}
 
 // parseRateLimit reads "ec2/DescribeVpcs=40:200": which calls, their rate a second, and a burst.
 func parseRateLimit(text string) (cloud.Override, error) {

@@ -89,12 +89,14 @@ func (s *Server) startCloud(provider executors.Provider) error {
 		// This comes before the roles' leases are given up, so that no other replica takes over work that still runs.
 		defer s.onClose(provider.Close)
 	}
-	allowance, err := s.config.allowance()
-	if err != nil {
-		return err
-	}
-	err = s.startRole(Executor, "-"+provider.Name, func(role *platform.Role) (service, error) {
-		return s.newExecutor(role, provider, executor.Options{Allowance: allowance, Workers: s.config.Workers, Brake: s.config.brake(), ObserveOnly: s.config.ObserveOnly})
+	err := s.startRole(Executor, "-"+provider.Name, func(role *platform.Role) (service, error) {
+		resources, err := executor.New(s.working, role, provider, executor.Options{
+			Allowance: s.allowance, Workers: s.config.Workers, Brake: s.config.brake(), ObserveOnly: s.config.ObserveOnly,
+		})
+		if err != nil || provider.StoreType == "" {
+			return resources, err
+		}
+		return together{resources, secretstore.InCloud(role, provider, resources.Sessions(), s.config.ObserveOnly)}, nil
 	})
 	if err != nil {
 		return err
@@ -102,7 +104,7 @@ func (s *Server) startCloud(provider executors.Provider) error {
 	return s.startRole(Watcher, "-"+provider.Name, func(role *platform.Role) (service, error) {
 		return watcher.New(s.working, role, provider, watcher.Options{
 			DataDir: s.config.DataDir, SweepInterval: s.config.SweepInterval, HealthySweepInterval: s.config.HealthySweepInterval,
-			FeedPatience: s.config.FeedPatience, Allowance: allowance, ObserveOnly: s.config.ObserveOnly,
+			FeedPatience: s.config.FeedPatience, Allowance: s.allowance, ObserveOnly: s.config.ObserveOnly,
 		})
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/store/keyring"
 	"github.com/kedge/kedge/internal/telemetry"
+	"github.com/kedge/kedge/services/internal/cloud"
 	"github.com/kedge/kedge/services/internal/monitor"
 	"github.com/kedge/kedge/services/internal/platform"
 	"github.com/kedge/kedge/services/internal/traces"
@@ -42,6 +43,7 @@ type Server struct {
 	NATS NATSContext
 
 	config    Config
+	allowance cloud.Allowance
 	platform  *platform.Platform
 	index     *store.Index
 	functions *functions.Pool
@@ -68,11 +70,12 @@ type Server struct {
 // They run until ctx ends or Stop is called. On a NATS cluster that has no leader, it waits for one.
 func Start(ctx context.Context, config Config) (*Server, error) {
 	config = config.withDefaults()
-	if err := config.validate(); err != nil {
+	allowance, err := config.allowance()
+	if err := errors.Join(config.validate(), err); err != nil {
 		return nil, err
 	}
 	for {
-		s := &Server{config: config, done: make(chan struct{})}
+		s := &Server{config: config, allowance: allowance, done: make(chan struct{})}
 		s.working, s.halt = context.WithCancelCause(ctx)
 		err := s.start()
 		go s.drain()
