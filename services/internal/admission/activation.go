@@ -6,8 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -81,13 +80,31 @@ func (r *Registry) Activate(ctx context.Context, outline schemas.Kind) error {
 	return r.catchUp(ctx, key)
 }
 
-// activateFor returns the kinds that an unknown one is to be explained by, or nil if it is served now.
-func (r *Registry) activateFor(ctx context.Context, name schema.GroupKind) ([]schemas.Kind, error) {
-	inGroup, err := r.Outlines(ctx, name.Group)
-	if at := slices.IndexFunc(inGroup, func(kind schemas.Kind) bool { return kind.Kind == name.Kind }); at >= 0 {
-		return nil, r.Activate(ctx, inGroup[at])
+// catalogWithBridged returns the catalog once the object's kind is activated and described, if it is
+// a bridged one. It is given the kind's outline if that is active already.
+func (r *Registry) catalogWithBridged(ctx context.Context, o *object.Object, outline *schemas.Kind) (*model.Catalog, error) {
+	if outline == nil {
+		inGroup, err := r.Outlines(ctx, o.GroupVersionKind().Group)
+		if err != nil {
+			return nil, err
+		}
+		if len(inGroup) == 0 {
+			return r.Catalog(ctx)
+		}
+		at := slices.IndexFunc(inGroup, func(kind schemas.Kind) bool { return kind.Kind == o.GetKind() })
+		if at < 0 {
+			_, unknown := model.NewCatalog(inGroup...).Find(o.GetAPIVersion(), o.GetKind())
+			return nil, unknown
+		}
+		outline = &inGroup[at]
+		if err := r.Activate(ctx, *outline); err != nil {
+			return nil, err
+		}
 	}
-	return inGroup, err
+	if err := r.awaitDescription(ctx, outline); err != nil {
+		return nil, err
+	}
+	return r.Catalog(ctx)
 }
 
 // awaitDescription returns once an executor has answered a kind's activation, or has had its time.

@@ -131,23 +131,8 @@ func (r *Registry) Find(ctx context.Context, o *object.Object) (*model.Catalog, 
 	if err != nil {
 		return nil, nil, err
 	}
-	name := o.GroupVersionKind().GroupKind()
-	if catalog.Kind(name) == nil {
-		if inGroup, err := r.activateFor(ctx, name); err != nil {
-			return nil, nil, err
-		} else if len(inGroup) > 0 {
-			_, unknown := model.NewCatalog(inGroup...).Find(o.GetAPIVersion(), o.GetKind())
-			return catalog, nil, unknown
-		}
-		if catalog, err = r.Catalog(ctx); err != nil {
-			return nil, nil, err
-		}
-	}
-	if kind := catalog.Kind(name); kind != nil && kind.Open {
-		if err := r.awaitDescription(ctx, kind); err != nil {
-			return nil, nil, err
-		}
-		if catalog, err = r.Catalog(ctx); err != nil {
+	if kind := catalog.Kind(o.GroupVersionKind().GroupKind()); kind == nil || kind.Open {
+		if catalog, err = r.catalogWithBridged(ctx, o, kind); err != nil {
 			return nil, nil, err
 		}
 	}
