@@ -45,17 +45,7 @@ func (t *trial) doomed(rehearsed composer.Rehearsed) map[store.Key]bool {
 	for _, outcome := range rehearsed.Outcomes {
 		keys = append(keys, outcome.Dropped...)
 	}
-	doomed := map[store.Key]bool{}
-	for next := 0; next < len(keys); next++ {
-		if doomed[keys[next]] {
-			continue
-		}
-		doomed[keys[next]] = true
-		for _, entry := range t.role.Index.Children(keys[next]) {
-			keys = append(keys, entry.Key)
-		}
-	}
-	return doomed
+	return t.beneath(keys)
 }
 
 // changes puts the manifests first, and then each tree's objects together.
@@ -63,11 +53,7 @@ func (t *trial) changes(ctx context.Context, catalog *model.Catalog, rehearsed c
 	changes, doomed := []preview.Change{}, t.doomed(rehearsed)
 	keys := slices.SortedFunc(slices.Values(slices.AppendSeq(t.draft.Written(), maps.Keys(doomed))), store.Key.Compare)
 	for _, key := range slices.Compact(keys) {
-		before, err := t.draft.Original(ctx, key)
-		if err != nil {
-			return nil, err
-		}
-		after, err := t.role.Objects.Get(ctx, key)
+		before, after, err := t.beforeAndAfter(ctx, key)
 		if err != nil {
 			return nil, err
 		}

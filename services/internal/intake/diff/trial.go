@@ -74,6 +74,28 @@ func (t *trial) run(ctx context.Context, call engine.Caller, request preview.Req
 	return t.narrow(ctx, catalog, report)
 }
 
+// beforeAndAfter returns an object's record as the store has it, and as the trial has left it.
+func (t *trial) beforeAndAfter(ctx context.Context, key store.Key) (before, after *store.Record, err error) {
+	if before, err = t.draft.Original(ctx, key); err == nil {
+		after, err = t.role.Objects.Get(ctx, key)
+	}
+	return before, after, err
+}
+
+// beneath returns the objects, and all that they have made.
+func (t *trial) beneath(keys []store.Key) map[store.Key]bool {
+	found := map[store.Key]bool{}
+	for next := 0; next < len(keys); next++ {
+		if key := keys[next]; !found[key] {
+			found[key] = true
+			for _, child := range t.role.Index.Children(key) {
+				keys = append(keys, child.Key)
+			}
+		}
+	}
+	return found
+}
+
 // applyAll takes the XRDs first, and then the Functions, since other manifests are judged by them.
 func (t *trial) applyAll(ctx context.Context, request preview.Request) (verdicts []preview.Verdict, err error) {
 	type numbered struct {

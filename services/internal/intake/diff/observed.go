@@ -69,12 +69,11 @@ func (t *trial) compareObserved(ctx context.Context, catalog *model.Catalog, mas
 }
 
 func (t *trial) observed(ctx context.Context) (all []preview.Observed, err error) {
-	for _, key := range t.managedBeneathGiven() {
-		before, err := t.draft.Original(ctx, key)
-		if err != nil {
-			return nil, err
+	for _, key := range slices.SortedFunc(maps.Keys(t.beneath(slices.Collect(maps.Keys(t.given)))), store.Key.Compare) {
+		if t.role.Index.Get(key).Class != string(schemas.Managed) {
+			continue
 		}
-		after, err := t.role.Objects.Get(ctx, key)
+		before, after, err := t.beforeAndAfter(ctx, key)
 		if err != nil {
 			return nil, err
 		}
@@ -114,23 +113,6 @@ func onlyObserves(o *object.Object) bool {
 	}
 	policies := managed.PoliciesOf(o)
 	return !policies.Paused && !policies.Create && !policies.Update && !policies.Delete
-}
-
-func (t *trial) managedBeneathGiven() (found []store.Key) {
-	keys, seen := slices.SortedFunc(maps.Keys(t.given), store.Key.Compare), map[store.Key]bool{}
-	for next := 0; next < len(keys); next++ {
-		key := keys[next]
-		if seen[key] {
-			continue
-		}
-		if seen[key] = true; t.role.Index.Get(key).Class == string(schemas.Managed) {
-			found = append(found, key)
-		}
-		for _, child := range t.role.Index.Children(key) {
-			keys = append(keys, child.Key)
-		}
-	}
-	return slices.SortedFunc(slices.Values(found), store.Key.Compare)
 }
 
 func shownDifferences(comparison *managed.Comparison, masker preview.Masker) (fields []preview.Field) {
