@@ -109,7 +109,15 @@ func (b *bridge) open(ctx context.Context) error {
 }
 
 func (b *bridge) serve(session *executors.Session, config executors.Config, access executors.TerraformAccess) {
+	var clients sync.Map
 	session.Bridged = func(account, region string) any {
-		return &client{host: b.host, config: config, access: access, account: account, region: region}
+		kept, _ := clients.LoadOrStore([2]string{account, region}, &client{
+			host: b.host, config: config, access: access, account: account, region: region,
+			launch: sync.OnceValues(func() (launch, error) {
+				how, err := access.Launch(account, region)
+				return newLaunch(how, nil), err
+			}),
+		})
+		return kept
 	}
 }

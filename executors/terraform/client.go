@@ -7,8 +7,6 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/terraform/internal/plugin"
-	"github.com/kedge/kedge/internal/digest"
-	"github.com/kedge/kedge/schemas"
 )
 
 // What a provider does is not seen, so the budget is charged these numbers of calls. A read is
@@ -21,16 +19,17 @@ type client struct {
 	config          executors.Config
 	access          executors.TerraformAccess
 	account, region string
-	secrets         map[schemas.SecretKeyRef]string
+	// launch works out once how the provider is started.
+	launch func() (launch, error)
 }
 
 func (c *client) process(ctx context.Context, catalog *plugin.Catalog) (held *instance, release func(), err error) {
-	how, err := c.access.Launch(c.account, c.region)
+	how, err := c.launch()
 	if err != nil {
 		return nil, nil, err
 	}
-	held, err = c.host.pool.acquire(ctx, digest.Of(catalog.Build, how), func(ctx context.Context) (*plugin.Process, func(), error) {
-		return launch{how, c.secrets}.start(ctx, catalog)
+	held, err = c.host.pool.acquire(ctx, catalog.Build+how.digest, func(ctx context.Context) (*plugin.Process, func(), error) {
+		return how.start(ctx, catalog)
 	})
 	return held, func() { c.host.pool.release(held) }, err
 }

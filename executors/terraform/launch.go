@@ -13,6 +13,7 @@ import (
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/executors/terraform/internal/mapping"
 	"github.com/kedge/kedge/executors/terraform/internal/plugin"
+	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -21,6 +22,12 @@ type launch struct {
 	executors.TerraformLaunch
 	// secrets are the values of the references among the Settings.
 	secrets map[schemas.SecretKeyRef]string
+	// digest is the same for launches that may share a process.
+	digest string
+}
+
+func newLaunch(how executors.TerraformLaunch, secrets map[schemas.SecretKeyRef]string) launch {
+	return launch{TerraformLaunch: how, secrets: secrets, digest: digest.Of(how)}
 }
 
 // start never fails with class Unknown, since nothing has been asked of a resource yet.

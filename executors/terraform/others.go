@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -65,26 +66,26 @@ func (h *Host) other(ctx context.Context, binary mirror.Binary) (executors.Provi
 }
 
 func (b *bridge) connectOther(ctx context.Context, config executors.Config) (*executors.Session, error) {
-	launch := launch{secrets: map[schemas.SecretKeyRef]string{}}
-	if err := json.Unmarshal(config.Spec, &launch.Settings); err != nil {
+	how, secrets := executors.TerraformLaunch{}, map[schemas.SecretKeyRef]string{}
+	if err := json.Unmarshal(config.Spec, &how.Settings); err != nil {
 		return nil, invalidf("spec: %v", err)
 	}
-	for _, ref := range b.catalog.Settings.Members.SecretRefs(launch.Settings) {
+	for _, ref := range b.catalog.Settings.Members.SecretRefs(how.Settings) {
 		value, err := config.Secret(ctx, ref)
 		if err != nil {
 			return nil, err
 		}
-		launch.secrets[ref] = string(value)
-		launch.Identity = digest.Of(launch.Identity, value)
+		secrets[ref] = string(value)
+		how.Identity = digest.Of(how.Identity, value)
 	}
-	session := &executors.Session{Account: accountOf(b.binary, launch.Settings), Client: func(string) any { return nil }}
-	ready := client{host: b.host, config: config, account: session.Account, secrets: launch.secrets, access: executors.TerraformAccess{
-		Launch: func(_, _ string) (executors.TerraformLaunch, error) { return launch.TerraformLaunch, nil },
+	session := &executors.Session{Account: accountOf(b.binary, how.Settings), Client: func(string) any { return nil }}
+	ready := client{host: b.host, config: config, account: session.Account, access: executors.TerraformAccess{
 		Request: func(account, _, service string, mutates bool) executors.Request {
 			// Nothing says what such a provider's limits are, so this is a cautious guess.
 			return executors.Request{Account: account, Service: service, Mutates: mutates, Limits: []executors.Limit{{Scope: account, Burst: 40, PerSecond: 20}}}
 		},
 	}}
+	ready.launch = sync.OnceValues(func() (launch, error) { return newLaunch(how, secrets), nil })
 	session.Bridged = func(_, _ string) any { return &ready }
 	_, release, err := ready.process(ctx, b.catalog)
 	if err != nil {
