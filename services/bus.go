@@ -15,6 +15,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/kedge/kedge/internal/insight"
+	"github.com/kedge/kedge/internal/sleep"
 	"github.com/kedge/kedge/internal/store/backup"
 	"github.com/kedge/kedge/internal/store/keyring"
 	"github.com/kedge/kedge/services/internal/platform"
@@ -131,9 +132,7 @@ func (s *Server) openPlatform(tracer trace.Tracer) error {
 // restoreMemoryStreams keeps trying, since JetStream comes up some time after its server does.
 func (s *Server) restoreMemoryStreams(ctx context.Context) {
 	for s.platform.RestoreMemoryStreams(ctx) != nil {
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
+		if sleep.For(ctx, time.Second) != nil {
 			return
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/kedge/kedge/internal/functions"
+	"github.com/kedge/kedge/internal/sleep"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/store/keyring"
 	"github.com/kedge/kedge/internal/telemetry"
@@ -88,9 +89,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 			return nil, err
 		}
 		config.Log.Warn("waiting for the NATS cluster, which needs JetStream on three nodes to start a store and on two to keep it", "error", err)
-		select {
-		case <-time.After(startAgainAfter):
-		case <-ctx.Done():
+		if sleep.For(ctx, startAgainAfter) != nil {
 			return nil, err
 		}
 	}

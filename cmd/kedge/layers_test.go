@@ -35,7 +35,7 @@ var rooms = [][]string{
 	{
 		"internal/argo", "internal/claim", "internal/credential", "internal/digest", "internal/fair", "internal/fieldpath", "internal/manifest", "internal/mask", "internal/mirror", "internal/multimap", "internal/object", "internal/pki",
 		"internal/preview", "internal/seal", "internal/shape", "internal/survey", "internal/telemetry", "internal/terminal", "internal/upbound", "internal/xpkg",
-		"internal/awshost", "internal/defaults", "internal/durable",
+		"internal/awshost", "internal/defaults", "internal/durable", "internal/jsonvalue", "internal/sleep",
 	},
 	{"examples"},
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/sleep"
 )
 
 const reconnectDelay = 500 * time.Millisecond
@@ -40,10 +41,8 @@ func (c *Client) Follow(ctx context.Context, query Query, report func(Change)) e
 		default:
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, reconnectDelay) != nil {
 			return context.Cause(ctx)
-		case <-time.After(reconnectDelay):
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kedge/kedge/internal/sleep"
 	"github.com/kedge/kedge/services"
 )
 
@@ -113,9 +114,7 @@ func until(ctx context.Context, what string, done func() (bool, error)) error {
 		if finished, err := done(); finished || err != nil {
 			return err
 		}
-		select {
-		case <-time.After(pollEvery):
-		case <-ctx.Done():
+		if sleep.For(ctx, pollEvery) != nil {
 			return fmt.Errorf("gave up waiting for %s: %w", what, context.Cause(ctx))
 		}
 	}

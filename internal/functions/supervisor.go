@@ -10,6 +10,8 @@ import (
 	"time"
 
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
+
+	"github.com/kedge/kedge/internal/sleep"
 )
 
 const (
@@ -106,9 +108,7 @@ func (s *supervisor) supervise(running context.Context, current *attempt) {
 			delay = firstRestart
 		}
 		s.log.Warn("a function's command stopped and will be started again", "error", err, "after", delay)
-		select {
-		case <-time.After(delay):
-		case <-s.living.Done():
+		if sleep.For(s.living, delay) != nil {
 			return
 		}
 		running, current = s.nextAttempt()

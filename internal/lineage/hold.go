@@ -13,6 +13,7 @@ import (
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/sleep"
 )
 
 const (
@@ -65,10 +66,8 @@ func (r *Server) awaitHold(ctx context.Context, target client.Ref, until time.Ti
 		if time.Now().After(deadline) {
 			return errors.New("the hold is stored, but no executor has taken it up yet; check with `kedge describe` before you change anything")
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(holdPoll):
+		if err := sleep.For(ctx, holdPoll); err != nil {
+			return err
 		}
 	}
 	return errors.New("the hold has already expired; give a longer --for")

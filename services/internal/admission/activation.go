@@ -8,6 +8,7 @@ import (
 
 	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/sleep"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
 )
@@ -124,10 +125,8 @@ func (r *Registry) awaitDescription(ctx context.Context, kind *schemas.Kind) err
 		case r.role.Now().Sub(registration.Asked) > describePatience:
 			return nil
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := sleep.For(ctx, pause); err != nil {
+			return err
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/fair"
+	"github.com/kedge/kedge/internal/sleep"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
 	"github.com/kedge/kedge/services/internal/platform"
@@ -101,10 +102,8 @@ func (b *budgets) takeOne(ctx context.Context, caller Caller, budget drift.Budge
 			}
 		}
 		waited = waited || wait > 0
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := sleep.For(ctx, wait); err != nil {
+			return err
 		}
 		ask.Waited += wait
 		caller.Tally.waited.Add(int64(wait))

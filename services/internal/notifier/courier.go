@@ -14,6 +14,7 @@ import (
 	"github.com/kedge/kedge/events"
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/lease"
+	"github.com/kedge/kedge/internal/sleep"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/platform"
 )
@@ -52,7 +53,7 @@ func (c *courier) run(ctx context.Context) (err error) {
 	for err == nil {
 		if c.progress.InHand.ID == "" {
 			err = c.gather(ctx)
-		} else if err = sleep(ctx, c.progress.InHand.Due.Sub(c.role.Now())); err == nil {
+		} else if err = sleep.For(ctx, c.progress.InHand.Due.Sub(c.role.Now())); err == nil {
 			err = c.attempt(ctx)
 		}
 	}

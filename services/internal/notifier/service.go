@@ -13,6 +13,7 @@ import (
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/lease"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/sleep"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/platform"
@@ -126,7 +127,7 @@ func (s *Service) dispatch(c *courier) {
 		if ctx.Err() == nil && s.role.Leases.Holds(c.shard) {
 			s.role.Log.Warn("notifications were interrupted, and will go on", "object", c.key.String(), "error", err)
 		}
-		failed := sleep(ctx, restartAfter) == nil
+		failed := sleep.For(ctx, restartAfter) == nil
 		if close(c.done); failed {
 			s.loop.Alert(c.key, "")
 		}
@@ -140,12 +141,4 @@ func (s *Service) dismiss(key store.Key) bool {
 		<-current.(*courier).done
 	}
 	return found
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
 }

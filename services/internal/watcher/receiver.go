@@ -14,6 +14,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/drift"
+	"github.com/kedge/kedge/internal/sleep"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/internal/telemetry"
 	"github.com/kedge/kedge/services/internal/cloud"
@@ -78,7 +79,7 @@ func (r *receiver) poll(ctx context.Context) {
 	for retry := firstRetry; ctx.Err() == nil; {
 		leased, end, held := r.role.Leases.Begin(ctx, r.shard)
 		if !held {
-			sleep(ctx, idlePause)
+			_ = sleep.For(ctx, idlePause)
 			continue
 		}
 		// Two replicas on one queue do no harm, so the shard need not wait for a long poll.
@@ -90,10 +91,10 @@ func (r *receiver) poll(ctx context.Context) {
 		}
 		switch r.setHealth(err); {
 		case err != nil:
-			sleep(ctx, retry)
+			_ = sleep.For(ctx, retry)
 			retry = min(2*retry, longestRetry)
 		case received == 0:
-			sleep(ctx, idlePause-r.role.Now().Sub(started))
+			_ = sleep.For(ctx, idlePause-r.role.Now().Sub(started))
 			fallthrough
 		default:
 			retry = firstRetry

@@ -74,14 +74,6 @@ func (s *Service) Run(ctx context.Context) error {
 	return s.notebook.close()
 }
 
-// sleep returns early if ctx ends.
-func sleep(ctx context.Context, delay time.Duration) {
-	select {
-	case <-time.After(delay):
-	case <-ctx.Done():
-	}
-}
-
 // nudge leaves a signal on a channel that has room for one.
 func nudge(signal chan<- struct{}) {
 	select {

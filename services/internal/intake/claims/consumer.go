@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/kedge/kedge/events"
+	"github.com/kedge/kedge/internal/sleep"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/intake/gate"
 )
@@ -41,10 +42,8 @@ func (c *Receiver) Consume(ctx context.Context) error {
 		if err == nil {
 			err = c.dispatch(ctx, messages, inHand)
 		}
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, retryDelay) != nil {
 			return nil
-		case <-time.After(retryDelay):
 		}
 		c.role.Log.Warn("lost the consumer of published claims; making it again", "error", err)
 		messages, err = c.subscribe(ctx)

@@ -10,6 +10,7 @@ import (
 	"github.com/kedge/kedge/internal/checkup"
 	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/sleep"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/platform"
@@ -52,9 +53,7 @@ func (h *Handler) try(ctx context.Context, configs []config, facts checkup.Facts
 	}
 	answered := func(c config) bool { return h.role.Index.Get(c.Key).Revision > c.Revision }
 	for began := time.Now(); len(awaited) > 0 && time.Since(began) < answerTimeout; awaited = slices.DeleteFunc(awaited, answered) {
-		select {
-		case <-time.After(lookEvery):
-		case <-ctx.Done():
+		if sleep.For(ctx, lookEvery) != nil {
 			return nil, context.Cause(ctx)
 		}
 	}
