@@ -7,6 +7,7 @@ import (
 
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -179,11 +180,7 @@ func eraseObservations[T any](typed []Observation[T]) []Observation[Fields] {
 }
 
 func fromFields[T any](fields Fields) (T, error) {
-	var typed T
-	encoded, err := json.Marshal(fields)
-	if err == nil {
-		err = json.Unmarshal(encoded, &typed)
-	}
+	typed, err := jsonvalue.As[T](fields)
 	if err != nil {
 		return typed, &Error{Class: Invalid, Message: "spec.forProvider: " + err.Error()}
 	}

@@ -55,7 +55,7 @@ func getBucketEncryption(ctx context.Context, c *client, bucket *string) (*bucke
 		return encryptionRule{
 			BucketKey:    new(value(r.BucketKeyEnabled)),
 			BlockedTypes: sorted(each(value(r.BlockedEncryptionTypes).EncryptionType, func(t s3types.EncryptionType) string { return string(t) })),
-			Default: ifSet(r.ApplyServerSideEncryptionByDefault, func(d s3types.ServerSideEncryptionByDefault) defaultEncryption {
+			Default: mapped(r.ApplyServerSideEncryptionByDefault, func(d s3types.ServerSideEncryptionByDefault) defaultEncryption {
 				return defaultEncryption{Algorithm: new(string(d.SSEAlgorithm)), KeyID: nonZero(d.KMSMasterKeyID)}
 			}),
 		}
@@ -70,7 +70,7 @@ func putBucketEncryption(ctx context.Context, c *client, bucket *string, want, h
 	r := want.rulesOver(have)[0]
 	sent := s3types.ServerSideEncryptionRule{
 		BucketKeyEnabled: r.BucketKey,
-		ApplyServerSideEncryptionByDefault: ifSet(r.Default, func(d defaultEncryption) s3types.ServerSideEncryptionByDefault {
+		ApplyServerSideEncryptionByDefault: mapped(r.Default, func(d defaultEncryption) s3types.ServerSideEncryptionByDefault {
 			return s3types.ServerSideEncryptionByDefault{SSEAlgorithm: s3types.ServerSideEncryption(value(d.Algorithm)), KMSMasterKeyID: nonZero(d.KeyID)}
 		}),
 	}
@@ -86,12 +86,4 @@ func putBucketEncryption(ctx context.Context, c *client, bucket *string, want, h
 		Bucket: bucket, ExpectedBucketOwner: &c.account,
 		ServerSideEncryptionConfiguration: &s3types.ServerSideEncryptionConfiguration{Rules: []s3types.ServerSideEncryptionRule{sent}},
 	}))
-}
-
-// ifSet converts what p points to, if anything.
-func ifSet[From, To any](p *From, convert func(From) To) *To {
-	if p == nil {
-		return nil
-	}
-	return new(convert(*p))
 }

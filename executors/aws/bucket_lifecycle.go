@@ -234,7 +234,7 @@ func parsedDate(text *string) *time.Time {
 }
 
 func spelledDate(date *time.Time) *string {
-	return ifSet(date, func(t time.Time) string { return t.UTC().Format(time.RFC3339) })
+	return mapped(date, func(t time.Time) string { return t.UTC().Format(time.RFC3339) })
 }
 
 // fromBlock and toBlock convert between a list of at most one and a pointer.

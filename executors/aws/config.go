@@ -1,11 +1,10 @@
 package aws
 
 import (
-	"bytes"
-	"encoding/json"
 	"strings"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -43,7 +42,7 @@ func configKinds() []schemas.Kind {
 // parseConfig returns the spec, provided that all of it can be honoured.
 func parseConfig(config executors.Config) (configSpec, error) {
 	var spec configSpec
-	if err := decodeStrictly(config.Spec, &spec); err != nil {
+	if err := jsonvalue.DecodeStrictly(config.Spec, &spec); err != nil {
 		return spec, invalidf("spec: %v", err)
 	}
 	const needsAccount = "is not supported: kedge asks STS for the account, so that a resource is never looked for in another"
@@ -65,10 +64,4 @@ func parseConfig(config executors.Config) (configSpec, error) {
 		spec.Credentials.SecretRef.Namespace = config.Namespace
 	}
 	return spec, spec.Endpoint.check()
-}
-
-func decodeStrictly(data []byte, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/awshost"
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 // The most that SQS allows.
@@ -32,7 +33,7 @@ func (c *connection) openFeed(raw json.RawMessage) (executors.Feed, error) {
 		QueueURL string `json:"queueUrl"`
 		Region   string `json:"region"`
 	}
-	if err := decodeStrictly(raw, &spec); err != nil {
+	if err := jsonvalue.DecodeStrictly(raw, &spec); err != nil {
 		return nil, invalidf("spec.sqs: %v", err)
 	}
 	address, ok := parseQueueURL(spec.QueueURL)

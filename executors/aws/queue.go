@@ -17,6 +17,7 @@ import (
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 const fifoSuffix = ".fifo"
@@ -255,7 +256,7 @@ func sameRedrive(want, have string) bool {
 		Sources    []string    `json:"sourceQueueArns"`
 	}
 	var a, b settings
-	if decodeStrictly([]byte(want), &a) != nil || json.Unmarshal([]byte(have), &b) != nil {
+	if jsonvalue.DecodeStrictly([]byte(want), &a) != nil || json.Unmarshal([]byte(have), &b) != nil {
 		return false
 	}
 	return a.Target == b.Target && cmp.Or(a.Receives, b.Receives) == b.Receives && a.Permission == b.Permission &&

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 // storageService is a field of an account that Azure keeps in a document of its own.
@@ -60,7 +61,7 @@ func readStorageServices(ctx context.Context, c *client, at address, want accoun
 		}
 		fields[s.field] = settings
 	}
-	*state, err = convert[account](fields)
+	*state, err = jsonvalue.As[account](fields)
 	return err
 }
 

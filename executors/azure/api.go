@@ -5,6 +5,8 @@ import (
 	"net/http"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 // maxPages ends a list whose links go round in a circle.
@@ -46,7 +48,7 @@ func answer[R any](response R, err error) (document, error) {
 	if err != nil {
 		return nil, plain(err)
 	}
-	return convert[document](response)
+	return jsonvalue.As[document](response)
 }
 
 func send1[M, O, R any](method func(context.Context, string, M, *O) (R, error)) send {
@@ -67,7 +69,7 @@ func send3[M, O, R any](method func(context.Context, string, string, string, M, 
 
 func sendAs[M, R any](method func(context.Context, address, M) (R, error)) send {
 	return func(ctx context.Context, at address, body document) error {
-		model, err := convert[M](body)
+		model, err := jsonvalue.As[M](body)
 		if err != nil {
 			return invalidf("spec.forProvider: %v", err)
 		}

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 const (
@@ -88,7 +89,7 @@ func readCluster(from document, c *cluster, r executors.Resource[cluster]) {
 	if at < 0 {
 		return
 	}
-	pool, _ := convert[defaultPool](defaultPoolMapping.read(pools[at]))
+	pool, _ := jsonvalue.As[defaultPool](defaultPoolMapping.read(pools[at]))
 	pool.OnlyCritical = new(slices.Contains(items(pools[at].get("properties.nodeTaints")), any(criticalTaint)))
 	pool.settle()
 	c.DefaultNodePool = &pool

@@ -1,9 +1,7 @@
 package azure
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -11,6 +9,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -76,7 +75,7 @@ type settings struct {
 }
 
 func parseConfig(config executors.Config) (s settings, err error) {
-	if err := decodeStrictly(config.Spec, &s.configSpec); err != nil {
+	if err := jsonvalue.DecodeStrictly(config.Spec, &s.configSpec); err != nil {
 		return s, invalidf("spec: %v", err)
 	}
 	source, namespaced := s.Credentials.Source, config.Namespace != ""
@@ -114,10 +113,4 @@ func parseConfig(config executors.Config) (s settings, err error) {
 func isLoopback(u *url.URL) bool {
 	ip, _ := netip.ParseAddr(u.Hostname())
 	return (u.Scheme == "http" || u.Scheme == "https") && strings.Trim(u.Path, "/") == "" && (ip.IsLoopback() || u.Hostname() == "localhost")
-}
-
-func decodeStrictly(data []byte, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
 }

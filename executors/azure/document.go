@@ -1,9 +1,10 @@
 package azure
 
 import (
-	"encoding/json"
 	"reflect"
 	"strings"
+
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 // document is a resource as Resource Manager sends it. An update changes a few paths in it and
@@ -57,18 +58,9 @@ func (d document) fill(path string, value any) {
 	}
 }
 
-// convert moves between documents, the SDK's models and the kinds' structs, by way of JSON.
-func convert[T any](from any) (to T, err error) {
-	encoded, err := json.Marshal(from)
-	if err == nil {
-		err = json.Unmarshal(encoded, &to)
-	}
-	return to, err
-}
-
 // documentOf is convert for a value that is known to be a plain object.
 func documentOf(from any) document {
-	d, _ := convert[document](from)
+	d, _ := jsonvalue.As[document](from)
 	return d
 }
 

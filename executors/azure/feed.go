@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 const (
@@ -56,7 +57,7 @@ func (c *client) openFeed(raw json.RawMessage) (executors.Feed, error) {
 		Namespace string `json:"namespace"`
 		Queue     string `json:"queue"`
 	}
-	if err := decodeStrictly(raw, &spec); err != nil {
+	if err := jsonvalue.DecodeStrictly(raw, &spec); err != nil {
 		return nil, invalidf("spec.serviceBus: %v", err)
 	}
 	namespace := strings.TrimSuffix(strings.ToLower(spec.Namespace), c.serviceBus)

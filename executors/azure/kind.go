@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -149,8 +150,8 @@ func (k *armKind[T]) addressOf(ctx context.Context, c *client, r executors.Resou
 
 // normalize starts from deep copies, since an update shares its fields with the caller.
 func (k *armKind[T]) normalize(want, have *T) {
-	*want, _ = convert[T](want)
-	*have, _ = convert[T](have)
+	*want, _ = jsonvalue.As[T](want)
+	*have, _ = jsonvalue.As[T](have)
 	if k.Normalize != nil {
 		k.Normalize(want, have)
 	}
@@ -163,8 +164,8 @@ func (k *armKind[T]) normalize(want, have *T) {
 		declared.set("identity.type", spacedList(kind))
 	}
 	spellKeysAs(asDocument(declared["tags"]), asDocument(found["tags"]))
-	*want, _ = convert[T](declared)
-	*have, _ = convert[T](found)
+	*want, _ = jsonvalue.As[T](declared)
+	*have, _ = jsonvalue.As[T](found)
 }
 
 // dropEmptyBlocks makes `redisConfiguration: {}` declare nothing, as it does for Upbound.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 func (k *armKind[T]) get(ctx context.Context, c *client, r executors.Resource[T]) (*executors.Observation[T], error) {
@@ -96,7 +97,7 @@ func (k *armKind[T]) observe(ctx context.Context, c *client, found document, r e
 	if o.Phase, o.Detail = phaseOf(found); o.Phase == executors.Unavailable {
 		fields["status"] = o.Detail
 	}
-	if o.State, err = convert[T](fields); err != nil {
+	if o.State, err = jsonvalue.As[T](fields); err != nil {
 		return o, err
 	}
 	if k.read != nil {

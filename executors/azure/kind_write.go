@@ -10,6 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 // lay writes fields over a document.
@@ -18,7 +19,7 @@ func (k *armKind[T]) lay(fields, onto document, how writing) error {
 	if k.write == nil {
 		return nil
 	}
-	want, err := convert[T](fields)
+	want, err := jsonvalue.As[T](fields)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/storage/armstorage/v2"
 
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -54,7 +55,7 @@ func survives[T, Model any](t *testing.T, later ...string) {
 	m, body := olderModel(withOutputs(mappingOf[T]()), later...), document{}
 	fields := documentOf(sample(m, schemas.FieldsOf[T]()))
 	m.write(fields, body)
-	model := must(convert[Model](body))
+	model := must(jsonvalue.As[Model](body))
 	// This model keeps any setting that it does not know.
 	if cache, ok := any(model).(armredis.ResourceInfo); ok {
 		cache.Properties.RedisConfiguration.AdditionalProperties = nil

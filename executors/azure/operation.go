@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 // An operation's handle is the header that named it, a space and its URL.
@@ -55,7 +56,7 @@ func (c *client) poll(ctx context.Context, service, handle string) (done bool, e
 	case "succeeded":
 		return true, nil
 	case "failed", "canceled", "cancelled":
-		f, _ := convert[fault](body.get("error"))
+		f, _ := jsonvalue.As[fault](body.get("error"))
 		f.Message = cmp.Or(f.Message, "the operation ended as "+outcome)
 		return true, f.asError(executors.Refused)
 	}

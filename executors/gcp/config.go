@@ -1,14 +1,13 @@
 package gcp
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"net/url"
 	"regexp"
 	"strings"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -63,7 +62,7 @@ func configKinds() []schemas.Kind {
 // parseConfig returns the spec, provided that all of it can be honoured.
 func parseConfig(config executors.Config) (configSpec, error) {
 	var spec configSpec
-	if err := decodeStrictly(config.Spec, &spec); err != nil {
+	if err := jsonvalue.DecodeStrictly(config.Spec, &spec); err != nil {
 		return spec, invalidf("spec: %v", err)
 	}
 	source, namespaced := spec.Credentials.Source, config.Namespace != ""
@@ -113,10 +112,4 @@ func (s configSpec) billedProject(project string) string {
 		return ""
 	}
 	return cmp.Or(s.BillingProject, project)
-}
-
-func decodeStrictly(data []byte, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
 }

@@ -1,13 +1,14 @@
 package gcp
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 // document is a JSON object. A nil member asks the cloud to clear it.
@@ -74,11 +75,8 @@ func merged(doc, patch document) document {
 }
 
 // recast copies plain data into another type that has the same JSON form.
-func recast[T any](from any) (to T) {
-	encoded, err := json.Marshal(from)
-	if err == nil {
-		err = json.Unmarshal(encoded, &to)
-	}
+func recast[T any](from any) T {
+	to, err := jsonvalue.As[T](from)
 	if err != nil {
 		panic(fmt.Sprintf("a %T is no %T: %v", from, to, err))
 	}

@@ -22,6 +22,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 const (
@@ -49,7 +50,7 @@ func (c *client) openFeed(raw json.RawMessage) (executors.Feed, error) {
 	var spec struct {
 		Subscription string `json:"subscription"`
 	}
-	if err := decodeStrictly(raw, &spec); err != nil {
+	if err := jsonvalue.DecodeStrictly(raw, &spec); err != nil {
 		return nil, invalidf("spec.pubsub: %v", err)
 	}
 	name := linkInto("subscriptions")(c.project, spec.Subscription)

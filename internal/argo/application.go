@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 // Kind is the Application's.
@@ -105,11 +107,4 @@ type Sync struct {
 }
 
 // Read returns a stored object as an Application.
-func Read(fields map[string]any) (app Application, err error) {
-	encoded, err := json.Marshal(fields)
-	if err != nil {
-		return app, err
-	}
-	err = json.Unmarshal(encoded, &app)
-	return app, err
-}
+func Read(fields map[string]any) (Application, error) { return jsonvalue.As[Application](fields) }

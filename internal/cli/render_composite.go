@@ -19,9 +19,7 @@ const standInSuffix = "xxxxx"
 
 // loadComposite returns the XR at the path, or that of the claim there, and the kinds of its XRD.
 func (r *renderer) loadComposite(path string, composition *object.Object) (*object.Object, []schemas.Kind, error) {
-	kind := schema.FromAPIVersionAndKind(
-		object.String(composition, "spec", "compositeTypeRef", "apiVersion"), object.String(composition, "spec", "compositeTypeRef", "kind"),
-	)
+	kind := object.ComposedBy(composition)
 	defined, err := r.loadKinds(kind.GroupKind())
 	if err != nil {
 		return nil, nil, err

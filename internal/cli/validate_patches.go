@@ -59,7 +59,7 @@ func inspect(catalog *model.Catalog, composition *object.Object, plan outline, f
 
 func (in *inspection) compositeOf(composition *object.Object) party {
 	at := fieldpath.Of("spec", "compositeTypeRef")
-	named := composedBy(composition)
+	named := object.ComposedBy(composition)
 	kind := in.catalog.Kind(named.GroupKind())
 	switch {
 	case kind == nil:
@@ -78,10 +78,6 @@ func (in *inspection) compositeOf(composition *object.Object) party {
 		named = kind.Storage()
 	}
 	return in.partyOf(named)
-}
-
-func composedBy(composition *object.Object) schema.GroupVersionKind {
-	return schema.FromAPIVersionAndKind(object.String(composition, "spec", "compositeTypeRef", "apiVersion"), object.String(composition, "spec", "compositeTypeRef", "kind"))
 }
 
 func (in *inspection) nearestComposite(named schema.GroupKind) string {

@@ -111,18 +111,18 @@ func (t *trial) render(ctx context.Context, r rendering) {
 func (t *trial) choose(composite *object.Object, kind *schemas.Kind) *compiledComposition {
 	selector, _ := object.Decode[struct {
 		MatchLabels labels.Set `json:"matchLabels"`
-	}](composite, machineryPath(kind, "compositionSelector")...)
-	name := cmp.Or(kind.Definition.EnforcedComposition, object.String(composite, machineryPath(kind, "compositionRef", "name")...))
+	}](composite, model.MachineryPath(kind, "compositionSelector")...)
+	name := cmp.Or(kind.Definition.EnforcedComposition, object.String(composite, model.MachineryPath(kind, "compositionRef", "name")...))
 	if name == "" && len(selector.MatchLabels) == 0 {
 		name = kind.Definition.DefaultComposition
 	}
 	others := false
 	for _, candidate := range t.compositions {
 		o := candidate.document.Object
-		fits := composedBy(o).GroupKind() == kind.GroupKind()
+		fits := object.ComposedBy(o).GroupKind() == kind.GroupKind()
 		switch {
 		case name == o.GetName() && !fits:
-			t.root.fail(nil, "Composition %s is for %s, not for %s; name another in compositionRef", name, composedBy(o).GroupKind(), kind.GroupKind())
+			t.root.fail(nil, "Composition %s is for %s, not for %s; name another in compositionRef", name, object.ComposedBy(o).GroupKind(), kind.GroupKind())
 			return nil
 		case name == o.GetName(), name == "" && fits && selector.MatchLabels.AsSelector().Matches(labels.Set(o.GetLabels())):
 			return candidate
@@ -135,19 +135,12 @@ func (t *trial) choose(composite *object.Object, kind *schemas.Kind) *compiledCo
 	return nil
 }
 
-func machineryPath(kind *schemas.Kind, path ...string) []string {
-	if kind.Definition.Legacy {
-		return append([]string{"spec"}, path...)
-	}
-	return append([]string{"spec", "crossplane"}, path...)
-}
-
 // complete gives the composite what a server would have given it by its first render.
 func (r *rendering) complete(kind *schemas.Kind) {
 	o := r.composite
 	o.SetUID(cmp.Or(o.GetUID(), trialUID))
 	object.Set(o, cmp.Or(o.GetLabels()[object.CompositeLabel], o.GetName()), "metadata", "labels", object.CompositeLabel)
-	object.Set(o, r.composition.admitted.GetName(), machineryPath(kind, "compositionRef", "name")...)
+	object.Set(o, r.composition.admitted.GetName(), model.MachineryPath(kind, "compositionRef", "name")...)
 	namespace := object.String(r.composition.admitted, "spec", "writeConnectionSecretsToNamespace")
 	if kind.Definition.Legacy && namespace != "" && object.Value(o, "spec", "writeConnectionSecretToRef") == nil {
 		object.Set(o, map[string]any{"name": string(o.GetUID()), "namespace": namespace}, "spec", "writeConnectionSecretToRef")

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/internal/object"
 )
 
@@ -89,9 +90,9 @@ func isCrossplanes(o *object.Object) bool {
 
 // childrenOf returns a claim's composite, or a composite's resources. One that was never made has no name.
 func childrenOf(o *object.Object) (refs []Ref) {
-	written := items(machinery(o)["resourceRefs"])
+	written := jsonvalue.Items(machinery(o)["resourceRefs"])
 	if isClaim(o) {
-		written = items(object.Value(o, "spec", "resourceRef"))
+		written = jsonvalue.Items(object.Value(o, "spec", "resourceRef"))
 	} else if !isComposite(o) {
 		return nil
 	}
@@ -133,7 +134,7 @@ var namesSecret = regexp.MustCompile(`([sS]ecret(Key)?Refs?|SecretToRef)$`)
 func secretsOf(o *object.Object) (refs []Ref) {
 	var walk func(name string, value any)
 	walk = func(name string, value any) {
-		for _, item := range items(value) {
+		for _, item := range jsonvalue.Items(value) {
 			fields, _ := item.(map[string]any)
 			namespace := textAt(fields, "namespace")
 			if namespace == "" {

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
@@ -37,7 +38,7 @@ func (l linker) within(m *Manifest, fields []schemas.Field, values map[string]an
 		if field.Reference != nil && values[field.Name] != nil {
 			l.replace(m, field, values)
 		}
-		for _, item := range items(values[field.Name]) {
+		for _, item := range jsonvalue.Items(values[field.Name]) {
 			if inner, isObject := item.(map[string]any); isObject {
 				l.within(m, field.Fields, inner)
 			}
@@ -49,7 +50,7 @@ func (l linker) within(m *Manifest, fields []schemas.Field, values map[string]an
 func (l linker) replace(m *Manifest, field schemas.Field, values map[string]any) {
 	var refs []any
 	var targets []*Manifest
-	for _, item := range items(values[field.Name]) {
+	for _, item := range jsonvalue.Items(values[field.Name]) {
 		text, _ := item.(string)
 		found := slices.DeleteFunc(slices.Clone(l.giving(*field.Reference)[text]), func(target *Manifest) bool { return !isNear(m, target) })
 		if len(found) != 1 || l.reaches(found[0], m, map[*Manifest]bool{}) {

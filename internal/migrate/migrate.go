@@ -149,14 +149,6 @@ func fieldNamed(fields []schemas.Field, name string) *schemas.Field {
 	return nil
 }
 
-// items treats a lone value as a list of one.
-func items(value any) []any {
-	if list, isList := value.([]any); isList || value == nil {
-		return list
-	}
-	return []any{value}
-}
-
 func textAt(values map[string]any, name string) string {
 	text, _ := plain(values[name]).(string)
 	return text

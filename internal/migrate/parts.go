@@ -1,6 +1,10 @@
 package migrate
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/kedge/kedge/internal/jsonvalue"
+)
 
 // part says that a type's resources each hold some of what another type's state repeats in an attribute.
 type part struct {
@@ -64,7 +68,7 @@ func partsIn(instances []instance) parts {
 			if p.attribute == "" {
 				p.attribute = textAt(i.attributes, "type")
 			}
-			for _, item := range items(plain(i.attributes[p.by])) {
+			for _, item := range jsonvalue.Items(plain(i.attributes[p.by])) {
 				name, _ := item.(string)
 				if key := [2]string{p.whole, name}; name != "" && !slices.Contains(found[key], p.attribute) {
 					found[key] = append(found[key], p.attribute)

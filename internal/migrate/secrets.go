@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/internal/mask"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/preview"
@@ -20,30 +21,12 @@ type sensitive string
 
 // plain returns a copy of a value with no marks.
 func plain(value any) any {
-	return mapLeaves(value, func(leaf any) any {
+	return jsonvalue.MapLeaves(value, func(leaf any) any {
 		if text, marked := leaf.(sensitive); marked {
 			return string(text)
 		}
 		return leaf
 	})
-}
-
-func mapLeaves(value any, change func(any) any) any {
-	switch value := value.(type) {
-	case []any:
-		changed := make([]any, len(value))
-		for i, item := range value {
-			changed[i] = mapLeaves(item, change)
-		}
-		return changed
-	case map[string]any:
-		changed := make(map[string]any, len(value))
-		for name, member := range value {
-			changed[name] = mapLeaves(member, change)
-		}
-		return changed
-	}
-	return change(value)
 }
 
 var (

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/internal/manifest"
 )
 
@@ -198,7 +199,7 @@ func (s *State) markSecrets(i instance, paths [][]pathStep) {
 // mark returns a value with the texts at a path made sensitive. It changes the value in place.
 func (s *State) mark(value any, path []pathStep) any {
 	if len(path) == 0 {
-		return mapLeaves(value, func(leaf any) any {
+		return jsonvalue.MapLeaves(value, func(leaf any) any {
 			if text, isText := leaf.(string); isText && text != "" {
 				s.secrets = append(s.secrets, text)
 				return sensitive(text)

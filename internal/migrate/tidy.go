@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/schemas"
 )
@@ -100,7 +101,7 @@ func (t *tidier) keepsEmpty(field *schemas.Field, rule rule, value any, at place
 		return field.Required || rule.hasDefault || t.kind.Bridged && at.path != "" ||
 			slices.ContainsFunc(slices.Collect(maps.Keys(value)), func(name string) bool { return hasRuleWithin(t.kind, at.path+field.Name+"."+name) })
 	}
-	return t.kind.Bridged && field.Type == schemas.Object && len(items(value)) > 0
+	return t.kind.Bridged && field.Type == schemas.Object && len(jsonvalue.Items(value)) > 0
 }
 
 func (t *tidier) value(field *schemas.Field, value any, at place) any {
@@ -117,7 +118,7 @@ func (t *tidier) value(field *schemas.Field, value any, at place) any {
 		return t.item(field, value, at)
 	}
 	var list []any
-	for i, item := range items(value) {
+	for i, item := range jsonvalue.Items(value) {
 		if converted := t.item(field, orEmptyBlock(field, item), place{at.path, at.key + strconv.Itoa(i) + ".", true}); converted != nil {
 			list = append(list, converted)
 		}
@@ -190,7 +191,7 @@ func (t *tidier) secretRef(field *schemas.Field, value any, key string) any {
 		return t.vault.putWhole(key, entries)
 	case field.List:
 		var refs []any
-		for i, item := range items(value) {
+		for i, item := range jsonvalue.Items(value) {
 			refs = append(refs, t.vault.put(key+"."+strconv.Itoa(i), text(item)))
 		}
 		return refs

@@ -60,3 +60,11 @@ func updatePolicy() shape.Schema { return shape.Enum("Automatic", "Manual") }
 func byLabels() shape.Schema {
 	return shape.Object(shape.Fields{"matchLabels": shape.StringMap}, "matchLabels")
 }
+
+// MachineryPath returns the path of one of the fields that steer a composite's composition.
+func MachineryPath(k *schemas.Kind, path ...string) []string {
+	if k.Definition.Legacy {
+		return append([]string{"spec"}, path...)
+	}
+	return append([]string{"spec", "crossplane"}, path...)
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // The annotations of a Composition that stage its edits.
@@ -67,4 +68,9 @@ type Rollout struct {
 type Revision struct {
 	Number int64  `json:"number"`
 	Name   string `json:"name"`
+}
+
+// ComposedBy returns the kind of composite that a Composition, or a revision of one, is for.
+func ComposedBy(composition *Object) schema.GroupVersionKind {
+	return schema.FromAPIVersionAndKind(String(composition, "spec", "compositeTypeRef", "apiVersion"), String(composition, "spec", "compositeTypeRef", "kind"))
 }

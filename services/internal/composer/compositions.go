@@ -76,7 +76,7 @@ func (c *compositions) get(ctx context.Context, pass *control.Pass, name string)
 		return nil, err
 	}
 	c.byName[name] = &composition{
-		key: key, composes: composedBy(record.Object).GroupKind(), history: revised, staging: stagingOf(record.Object),
+		key: key, composes: object.ComposedBy(record.Object).GroupKind(), history: revised, staging: stagingOf(record.Object),
 		detached: object.Annotation(record.Object, object.DetachAnnotation), read: record.Revision, functions: functions, compiled: map[string]*revision{},
 	}
 	return c.byName[name], nil
@@ -98,17 +98,13 @@ func (c *compositions) revision(ctx context.Context, pass *control.Pass, of *com
 		return nil, err
 	}
 	fresh := &revision{
-		name: name, composition: of.key.Name, composes: composedBy(record.Object),
+		name: name, composition: of.key.Name, composes: object.ComposedBy(record.Object),
 		secretNamespace: object.String(record.Object, "spec", "writeConnectionSecretsToNamespace"),
 		detached:        object.Annotation(record.Object, object.DetachAnnotation),
 	}
 	fresh.program, fresh.invalid = engine.Compile(compositionIn(record), functions)
 	of.compiled[name] = fresh
 	return fresh, nil
-}
-
-func composedBy(o *object.Object) schema.GroupVersionKind {
-	return schema.FromAPIVersionAndKind(object.String(o, "spec", "compositeTypeRef", "apiVersion"), object.String(o, "spec", "compositeTypeRef", "kind"))
 }
 
 // objectsAt leaves out those that have gone since the index saw them.

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/admission"
@@ -18,12 +19,7 @@ import (
 const compositionPatience = 5 * time.Second
 
 // machinery returns the path of one of the fields that steer a composite's composition.
-func (r *run) machinery(path ...string) []string {
-	if r.kind.Definition.Legacy {
-		return append([]string{"spec"}, path...)
-	}
-	return append([]string{"spec", "crossplane"}, path...)
-}
+func (r *run) machinery(path ...string) []string { return model.MachineryPath(r.kind, path...) }
 
 func (r *run) setting(path ...string) string {
 	return object.String(r.record.Object, r.machinery(path...)...)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -74,7 +75,7 @@ func askedFor(ctx context.Context, pass *control.Pass, owner *store.Record) ([]w
 	if asked == nil {
 		return nil, nil
 	}
-	spec, err := Decode[CopySpec](asked)
+	spec, err := jsonvalue.As[CopySpec](asked)
 	if err != nil {
 		// A composite of Crossplane 2 may have a field of its own by that name.
 		return nil, control.Stalled("spec.publishConnectionDetailsTo is not in Crossplane's shape")
@@ -126,7 +127,7 @@ func mirrored(ctx context.Context, pass *control.Pass, owner *store.Record) (wan
 			if given := object.String(secret.Object, "type"); one.storeType == ClusterStore && given != SecretType {
 				one.Metadata.Type = given
 			}
-			if one.values, err = Decode[map[string][]byte](object.Map(secret.Object, "data")); err != nil {
+			if one.values, err = jsonvalue.As[map[string][]byte](object.Map(secret.Object, "data")); err != nil {
 				return nil, err
 			}
 			wanted = append(wanted, one)
@@ -170,7 +171,7 @@ func keepCopy(ctx context.Context, pass *control.Pass, owner *store.Record, want
 
 // fillCopy never takes a key out, as for a connection Secret. New values are a new generation.
 func fillCopy(record *store.Record, want wantedCopy, pass *control.Pass) error {
-	spec, err := Decode[map[string]any](want.CopySpec)
+	spec, err := jsonvalue.As[map[string]any](want.CopySpec)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package connection
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -63,13 +62,4 @@ func (c CopySpec) placedFor(owner store.Key, defaultScope string) CopySpec {
 func mirrors(config *object.Object, namespace string) bool {
 	listed, _ := object.Value(config, "spec", "mirror", "namespaces").([]any)
 	return slices.Contains(listed, any(namespace)) || slices.Contains(listed, "*")
-}
-
-// Decode reads a part of an admitted object into a struct, or the reverse.
-func Decode[T any](part any) (decoded T, err error) {
-	encoded, err := json.Marshal(part)
-	if err == nil {
-		err = json.Unmarshal(encoded, &decoded)
-	}
-	return decoded, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/drift"
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
@@ -75,7 +76,7 @@ func overlay(fields []schemas.Field, under, over map[string]any) map[string]any 
 			value = overlay(inner, below, above)
 		case isList && name == drift.TagsField:
 			declared := drift.Tags(over)
-			value = append(slices.DeleteFunc(items(under[name]), func(item any) bool {
+			value = append(slices.DeleteFunc(jsonvalue.Items(under[name]), func(item any) bool {
 				_, replaced := declared[decode[struct {
 					Key string `json:"key"`
 				}](item).Key]

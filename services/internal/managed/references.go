@@ -7,6 +7,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
 )
@@ -119,7 +120,7 @@ func (s *Subject) resolved(declared executors.Fields) executors.Fields {
 // Literals visits each value that the spec gives directly for a field that could be a reference.
 func (s *Subject) Literals(visit func(reference *schemas.Reference, value string)) {
 	eachReference(s.Kind.Schema.Fields, s.whole(), func(field schemas.Field, holder map[string]any) {
-		for _, item := range items(holder[field.Name]) {
+		for _, item := range jsonvalue.Items(holder[field.Name]) {
 			if text, _ := item.(string); text != "" {
 				visit(field.Reference, text)
 			}
@@ -140,7 +141,7 @@ func (l Link) value(field schemas.Field) any {
 
 func askOf(field schemas.Field, holder map[string]any) (ask Ask, asked bool) {
 	ask.Field = field
-	for _, item := range items(holder[field.Reference.RefField]) {
+	for _, item := range jsonvalue.Items(holder[field.Reference.RefField]) {
 		ask.Refs = append(ask.Refs, decode[Ref](item))
 	}
 	always := slices.ContainsFunc(ask.Refs, func(ref Ref) bool { return ref.Policy.Always() })
@@ -151,7 +152,7 @@ func askOf(field schemas.Field, holder map[string]any) (ask Ask, asked bool) {
 		}
 	}
 	ask.ID = digest.Of(field.Name, ask.Refs, ask.Selector)
-	given := slices.ContainsFunc(items(holder[field.Name]), func(item any) bool { return item != "" })
+	given := slices.ContainsFunc(jsonvalue.Items(holder[field.Name]), func(item any) bool { return item != "" })
 	return ask, (len(ask.Refs) > 0 || ask.Selector != nil) && (always || !given)
 }
 
@@ -160,20 +161,12 @@ func eachReference(fields []schemas.Field, values map[string]any, visit func(fie
 		if field.Reference != nil {
 			visit(field, values)
 		}
-		for _, item := range items(values[field.Name]) {
+		for _, item := range jsonvalue.Items(values[field.Name]) {
 			if inner, isObject := item.(map[string]any); isObject {
 				eachReference(field.Fields, inner, visit)
 			}
 		}
 	}
-}
-
-// items treats a lone value as a list of one.
-func items(value any) []any {
-	if list, isList := value.([]any); isList || value == nil {
-		return list
-	}
-	return []any{value}
 }
 
 // decode cannot fail, since admission has checked the shape.

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
@@ -65,8 +63,7 @@ func (r *run) remove(ctx context.Context, o *object.Object, dryRun bool) error {
 
 // refuseIfUsed counts a composite that names no Composition too, since it may be about to pick this one.
 func (r *run) refuseIfUsed(ctx context.Context, composition *object.Object) error {
-	kind := schema.FromAPIVersionAndKind(
-		object.String(composition, "spec", "compositeTypeRef", "apiVersion"), object.String(composition, "spec", "compositeTypeRef", "kind"))
+	kind := object.ComposedBy(composition)
 	for _, entry := range r.pass.Index.OfKind(kind.GroupKind(), nil) {
 		composite, err := r.pass.Objects.Get(ctx, entry.Key)
 		if err != nil {

@@ -5,10 +5,10 @@ import (
 	"context"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/cloud"
-	"github.com/kedge/kedge/services/internal/connection"
 	"github.com/kedge/kedge/services/internal/control"
 	"github.com/kedge/kedge/services/internal/platform"
 	"github.com/kedge/kedge/services/internal/tenancy"
@@ -22,7 +22,7 @@ func InCloud(role *platform.Role, provider executors.Provider, sessions *cloud.S
 		if fence := tenancy.Around(pass.Index, config); !fence.Admits(account) {
 			return nil, nil, fence.Refusal(account)
 		}
-		place, err := connection.Decode[executors.SecretPlace](object.Map(config.Object, "spec", provider.StoreField))
+		place, err := jsonvalue.As[executors.SecretPlace](object.Map(config.Object, "spec", provider.StoreField))
 		if err != nil {
 			return nil, nil, err
 		}

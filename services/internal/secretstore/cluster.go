@@ -17,10 +17,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/internal/lease"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/services/internal/cloud"
-	"github.com/kedge/kedge/services/internal/connection"
 )
 
 // statusCodecs read only a cluster's refusals.
@@ -81,7 +81,7 @@ func (c cluster) Read(ctx context.Context, secret executors.RemoteSecret) (*exec
 	if have.UnmarshalJSON(reply) != nil {
 		return nil, refused("the cluster's reply is not a Secret")
 	}
-	data, err := connection.Decode[map[string][]byte](object.Map(have, "data"))
+	data, err := jsonvalue.As[map[string][]byte](object.Map(have, "data"))
 	if err != nil {
 		return nil, refused("the cluster's reply is not a Secret")
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/digest"
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/services/internal/admission"
@@ -78,7 +79,7 @@ func (s *Service) reconcile(ctx context.Context, pass *control.Pass) error {
 		s.paces.Delete(pass.Key)
 		return nil
 	}
-	spec, specErr := connection.Decode[connection.CopySpec](object.Map(record.Object, "spec"))
+	spec, specErr := jsonvalue.As[connection.CopySpec](object.Map(record.Object, "spec"))
 	last, stateErr := store.LoadState[state](record)
 	config, err := pass.Read(ctx, spec.Store())
 	if err := errors.Join(specErr, stateErr, err); err != nil {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 // Changes reports whether a plan gives a value another. What only the apply will tell is no change,
@@ -73,7 +75,7 @@ func Satisfies(declared, observed any) bool {
 		}
 		return len(declared) > 0 || len(have) == 0
 	case []any:
-		return paired(declared, itemsOf(observed), Satisfies)
+		return paired(declared, jsonvalue.Items(observed), Satisfies)
 	case string:
 		have, _ := observed.(string)
 		var wantDocument, haveDocument any

@@ -11,6 +11,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/kedge/kedge/executors/terraform/internal/wire"
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -87,7 +88,7 @@ func (s Spec) member(m *Member, written any, prior cty.Value, at string) (cty.Va
 }
 
 func (s Spec) nested(m *Member, written any, prior cty.Value, path string) (cty.Value, error) {
-	items, keys := itemsOf(written), []string(nil)
+	items, keys := jsonvalue.Items(written), []string(nil)
 	if keyed, isObject := written.(map[string]any); isObject && m.Nesting == wire.Nesting_MAP {
 		items, keys = valuesInOrder(keyed), slices.Sorted(maps.Keys(keyed))
 	} else if m.Nesting == wire.Nesting_MAP {

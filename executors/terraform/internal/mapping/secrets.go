@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/kedge/kedge/executors/terraform/internal/wire"
+	"github.com/kedge/kedge/internal/jsonvalue"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -18,7 +19,7 @@ func (m Members) SecretRefs(declared map[string]any) (refs []schemas.SecretKeyRe
 		if keyed, _ := written.(map[string]any); member.Nesting == wire.Nesting_MAP && !member.Sensitive {
 			written = valuesInOrder(keyed)
 		}
-		for _, item := range itemsOf(written) {
+		for _, item := range jsonvalue.Items(written) {
 			if fields, _ := item.(map[string]any); member.Sensitive {
 				refs = append(refs, secretRef(fields))
 			} else {
@@ -41,7 +42,7 @@ func secretRef(fields map[string]any) schemas.SecretKeyRef {
 // A member that is neither a text nor a list of them is given as JSON.
 func (m *Member) revealed(written any, secrets map[schemas.SecretKeyRef]string) (value any, ok bool) {
 	texts := []any{}
-	for _, item := range itemsOf(written) {
+	for _, item := range jsonvalue.Items(written) {
 		fields, _ := item.(map[string]any)
 		text, known := secrets[secretRef(fields)]
 		if !known {

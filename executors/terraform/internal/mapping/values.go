@@ -139,14 +139,6 @@ func plainOf(value cty.Value) any {
 	return items
 }
 
-// itemsOf treats a lone value as a list of one.
-func itemsOf(value any) []any {
-	if list, isList := value.([]any); isList || value == nil {
-		return list
-	}
-	return []any{value}
-}
-
 func valuesInOrder(members map[string]any) (values []any) {
 	for _, key := range slices.Sorted(maps.Keys(members)) {
 		values = append(values, members[key])

@@ -3,12 +3,14 @@ package pipeline
 import (
 	"math"
 	"unicode/utf8"
+
+	"github.com/kedge/kedge/internal/jsonvalue"
 )
 
 // AsStored returns a deep copy of a JSON value as it would come back from the store: whole
 // numbers are int64 and strings are valid UTF-8. So an unchanged render compares as equal.
 func AsStored(value any) any {
-	return copyWith(value, func(scalar any) any {
+	return jsonvalue.MapLeaves(value, func(scalar any) any {
 		switch typed := scalar.(type) {
 		case float64:
 			if typed == math.Trunc(typed) && math.Abs(typed) < 1<<63 {
@@ -26,29 +28,10 @@ func AsStored(value any) any {
 // AsFloats returns a deep copy of a JSON value as a Crossplane function receives it over
 // protobuf, in which every number is a float64.
 func AsFloats(value any) any {
-	return copyWith(value, func(scalar any) any {
+	return jsonvalue.MapLeaves(value, func(scalar any) any {
 		if whole, ok := scalar.(int64); ok {
 			return float64(whole)
 		}
 		return scalar
 	})
-}
-
-func copyWith(value any, scalar func(any) any) any {
-	switch typed := value.(type) {
-	case map[string]any:
-		fields := make(map[string]any, len(typed))
-		for key, child := range typed {
-			fields[key] = copyWith(child, scalar)
-		}
-		return fields
-	case []any:
-		items := make([]any, len(typed))
-		for i, child := range typed {
-			items[i] = copyWith(child, scalar)
-		}
-		return items
-	default:
-		return scalar(value)
-	}
 }

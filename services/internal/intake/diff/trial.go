@@ -196,8 +196,7 @@ func (t *trial) affected(catalog *model.Catalog) (keys []store.Key) {
 		case key.GroupKind() == admission.XRDKind:
 			definitions[key.Name] = true
 		case key.GroupKind() == admission.CompositionKind:
-			typeRef := func(field string) string { return object.String(t.given[key].After, "spec", "compositeTypeRef", field) }
-			composed[schema.FromAPIVersionAndKind(typeRef("apiVersion"), typeRef("kind")).GroupKind()] = true
+			composed[object.ComposedBy(t.given[key].After).GroupKind()] = true
 		case key.GroupKind() == admission.FunctionKind:
 			all = true
 		}
