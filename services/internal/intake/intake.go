@@ -16,16 +16,16 @@ import (
 	"github.com/kedge/kedge/services/internal/intake/api"
 	"github.com/kedge/kedge/services/internal/intake/claims"
 	"github.com/kedge/kedge/services/internal/intake/diff"
-	"github.com/kedge/kedge/services/internal/intake/discovery"
 	"github.com/kedge/kedge/services/internal/intake/doctor"
 	"github.com/kedge/kedge/services/internal/intake/gate"
+	"github.com/kedge/kedge/services/internal/intake/surveyor"
 	"github.com/kedge/kedge/services/internal/platform"
-	"github.com/kedge/kedge/services/internal/traces"
 )
 
 // Service is one replica of intake.
 type Service struct {
-	api       *api.Server
+	// Server is the API, to which other services add their routes.
+	*api.Server
 	claims    *claims.Receiver
 	announcer *announcer.Announcer
 }
@@ -34,38 +34,19 @@ type Service struct {
 func New(role *platform.Role, version string, call composer.Caller) *Service {
 	entrance := gate.New(role)
 	s := &Service{
-		api:       api.New(role, entrance, version),
+		Server:    api.New(role, entrance, version),
 		claims:    claims.New(role, entrance),
 		announcer: announcer.New(role, entrance.Registry),
 	}
-	s.api.Handle("POST /claims/{namespace}", s.claims)
-	s.api.Handle("POST "+preview.Path, diff.New(role, call))
-	s.api.Handle("POST "+survey.Path, discovery.Handler(role, entrance.Registry))
-	s.api.Handle("POST "+checkup.Path, doctor.New(role, entrance))
+	s.Handle("POST /claims/{namespace}", s.claims)
+	s.Handle("POST "+preview.Path, diff.New(role, call))
+	s.Handle("POST "+survey.Path, surveyor.Handler(role, entrance.Registry))
+	s.Handle("POST "+checkup.Path, doctor.New(role, entrance))
 	return s
 }
 
 // Handler serves the API. The caller provides the listener and TLS.
-func (s *Service) Handler() http.Handler { return s.api }
-
-// Handle adds a route to the API, behind its credential.
-func (s *Service) Handle(pattern string, handler http.Handler) { s.api.Handle(pattern, handler) }
-
-// Routes returns the pattern of every route of the API.
-func (s *Service) Routes() []string { return s.api.Routes() }
-
-// Route is Handle for a handler whose error the API words.
-func (s *Service) Route(pattern string, handle func(http.ResponseWriter, *http.Request) error) {
-	s.api.Route(pattern, handle)
-}
-
-// HandleSigned adds a route whose handler checks a signature of its own, in place of a bearer token.
-func (s *Service) HandleSigned(pattern string, handler http.Handler) {
-	s.api.HandleSigned(pattern, handler)
-}
-
-// ServeTraces adds the routes that read the built-in trace store.
-func (s *Service) ServeTraces(archive *traces.Archive) { s.api.ServeTraces(archive) }
+func (s *Service) Handler() http.Handler { return s.Server }
 
 // Run takes published claims and announces outcomes. When ctx ends it ends the open watches, and
 // returns once the work in flight is done.
@@ -77,10 +58,10 @@ func (s *Service) Run(ctx context.Context) error {
 		return nil
 	})
 	group.Go(func() error {
-		s.api.Prepare()
+		s.Prepare()
 		return nil
 	})
 	<-ctx.Done()
-	s.api.EndWatches()
+	s.EndWatches()
 	return group.Wait()
 }

@@ -1,5 +1,5 @@
-// Package discovery passes a question about what exists in a cloud to that cloud's executor.
-package discovery
+// Package surveyor passes a question about what exists in a cloud to that cloud's executor.
+package surveyor
 
 import (
 	"encoding/json"

@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -9,23 +8,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/kedge/kedge/internal/checkup"
-	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/store"
 )
-
-// AllMarks returns every scope's mark, by place and then by kind.
-func (p *Platform) AllMarks(ctx context.Context) ([]drift.Mark, error) {
-	stored, err := p.Marks.All(ctx)
-	marks := []drift.Mark{}
-	for _, item := range stored {
-		marks = append(marks, item.Value)
-	}
-	slices.SortFunc(marks, func(a, b drift.Mark) int {
-		return cmp.Or(cmp.Compare(a.Scope.String(), b.Scope.String()), cmp.Compare(a.Scope.Kind, b.Scope.Kind),
-			cmp.Compare(a.Scope.Config, b.Scope.Config), cmp.Compare(a.Scope.MaxStaleness, b.Scope.MaxStaleness))
-	})
-	return marks, err
-}
 
 // Bus describes the NATS server, and those of kedge's streams whose loss would matter.
 func (p *Platform) Bus(ctx context.Context) (checkup.Bus, error) {
@@ -62,3 +46,6 @@ func describeStream(info *jetstream.StreamInfo) checkup.Stream {
 	}
 	return stream
 }
+
+// Connected reports whether the process has a connection to NATS just now.
+func (p *Platform) Connected() bool { return p.js.Conn().IsConnected() }
