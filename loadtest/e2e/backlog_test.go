@@ -11,12 +11,12 @@ import (
 )
 
 func TestTwoNewResourcesGoAheadOfABacklogOfChecksWithNoPollBetweenThem(t *testing.T) {
-	const backlog = 80
+	const backlog = 70
 	s, c := startOnSandbox(t, sandbox.Options{}, withoutSweeps, unlimited)
 	s.applyMany(backlog, func(name string) string { return vpc(name, network) })
 	old := c.vpcs()
 	// Old and new work share one budget, which is all that they wait for.
-	s.config.RateLimits = []string{"*=100000", "ec2/DescribeVpcs=8:1"}
+	s.config.RateLimits = []string{"*=100000", "ec2/DescribeVpcs=6:1"}
 	s.restart()
 
 	var checks atomic.Int64
@@ -24,9 +24,16 @@ func TestTwoNewResourcesGoAheadOfABacklogOfChecksWithNoPollBetweenThem(t *testin
 		until := checks.Load() + more
 		eventually(t, "checks of the old resources", func() error { return equal(checks.Load() >= until, true) })
 	}
+	var atCreate, atRead atomic.Int64
 	c.intercept.Store(new(func(call sandbox.Call, serve func()) {
-		if serve(); call.Operation == "DescribeVpcs" && len(call.Resources) > 0 && slices.Contains(old, call.Resources[0]) {
+		switch serve(); {
+		case call.Operation == "CreateVpc":
+			atCreate.Store(checks.Load())
+		case call.Operation != "DescribeVpcs" || len(call.Resources) == 0:
+		case slices.Contains(old, call.Resources[0]):
 			checks.Add(1)
+		default:
+			atRead.CompareAndSwap(0, checks.Load())
 		}
 	}))
 	var asking sync.WaitGroup
@@ -43,14 +50,15 @@ func TestTwoNewResourcesGoAheadOfABacklogOfChecksWithNoPollBetweenThem(t *testin
 	s.shows("subnet/a", "VPC main, which does not exist")
 	awaitChecks(2)
 	passes := s.spansNamed("reconcile Subnet")
-	awaitChecks(8)
+	awaitChecks(6)
 	expect(t, "the subnet's passes while it waited", s.spansNamed("reconcile Subnet")-passes, 0)
 
-	before := checks.Load()
 	s.apply(vpc("main", network))
 	s.settled("subnet/a")
-	if passed := checks.Load() - before; passed > (backlog-before)/2 {
-		t.Errorf("they waited behind %d of %d checks", passed, backlog-before)
+	// Sixteen checks are in line for the budget at any time, so a read that went to the back would follow as many.
+	if passed := atRead.Load() - atCreate.Load(); passed < 0 || passed > 12 {
+		t.Errorf("the new VPC's read waited behind %d checks", passed)
 	}
+	expect(t, "checks are still waiting", checks.Load() < backlog, true)
 	c.wantCalls("ec2:CreateSubnet", 1)
 }
