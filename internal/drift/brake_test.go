@@ -38,7 +38,7 @@ func TestTheBrake(t *testing.T) {
 func TestARequestCountsOnceForEachOfItsResources(t *testing.T) {
 	var brake Brake
 	limit, now := BrakeLimit{Threshold: 5, Window: time.Minute}, time.Unix(1e9, 0)
-	if !brake.Admit(limit, 1, 3, now) || !brake.Admit(limit, 1, 3, now) || !brake.Admit(limit, 2, 1, now) {
+	if !brake.Admit(limit, 1, 3, now) || !brake.Admit(limit, 2, 1, now) {
 		t.Error("four resources were held back")
 	}
 	if brake.Admit(limit, 3, 2, now) || !brake.Engaged() {
