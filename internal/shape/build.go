@@ -17,7 +17,6 @@ var (
 	String    = Schema{Type: "string"}
 	Name      = Schema{Type: "string", MinLength: new(int64(1))}
 	Integer   = Schema{Type: "integer"}
-	Number    = Schema{Type: "number"}
 	Boolean   = Schema{Type: "boolean"}
 	StringMap = Map(String)
 	Any       = Schema{XPreserveUnknownFields: new(true), Nullable: true}
