@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/kedge/kedge/internal/drift"
@@ -37,7 +38,12 @@ func (b *bench) awaitRelaxed(ctx context.Context) error {
 	if err := rig.Await(ctx, "the feed to be Healthy", b.patience, func() (bool, error) { return b.hub.FeedHealthy(ctx) }); err != nil {
 		return err
 	}
-	return b.awaitMarks(ctx, "sweeps to relax", b.managed(), func(mark drift.Mark) bool { return mark.Interval == b.healthySweep })
+	// Resources are not counted: a sweep that met an earlier row's drift does not vouch for that one.
+	b.progress.say("waiting for sweeps to relax")
+	return rig.Await(ctx, "sweeps to relax", b.patience, func() (bool, error) {
+		marks, err := b.hub.Freshness(ctx)
+		return len(marks) > 0 && !slices.ContainsFunc(marks, func(mark drift.Mark) bool { return mark.Interval != b.healthySweep }), err
+	})
 }
 
 func vouchedFor(mark drift.Mark) int {

@@ -89,9 +89,11 @@ func (b *bench) driftThroughPoorFeed(ctx context.Context, chance float64, patien
 	if err := b.ensureEstate(ctx); err != nil {
 		return round{}, err
 	}
-	// Once sweeps have relaxed, marks from during the creation would take a whole cycle to catch up.
-	if err := b.awaitSweep(ctx, time.Time{}); err != nil {
-		return round{}, err
+	// Once sweeps have relaxed, marks that lack a resource take a whole cycle to catch up.
+	if !b.hasFeed {
+		if err := b.awaitSweep(ctx, time.Time{}); err != nil {
+			return round{}, err
+		}
 	}
 	if err := b.serveWithFeed(ctx, realLimits); err != nil {
 		return round{}, err
