@@ -21,7 +21,6 @@ import (
 
 var (
 	coreVersion = schema.GroupVersion{Version: "v1"}
-	secretKind  = schema.GroupKind{Kind: "Secret"}
 )
 
 // cluster is one API server, as one ProviderConfig reaches it.

@@ -20,6 +20,7 @@ import (
 	"github.com/kedge/kedge/internal/digest"
 	"github.com/kedge/kedge/internal/manifest"
 	"github.com/kedge/kedge/internal/mask"
+	"github.com/kedge/kedge/internal/object"
 )
 
 // Labels on a revision. Helm records neither where a chart came from nor how it was patched.
@@ -34,7 +35,7 @@ type secretName struct {
 }
 
 func (s secretName) input(key string, optional bool) executors.Input {
-	return executors.Input{Kind: secretKind, Namespace: s.Namespace, Name: s.Name, FieldPath: "data[" + key + "]", Optional: optional}
+	return executors.Input{Kind: object.SecretKind, Namespace: s.Namespace, Name: s.Name, FieldPath: "data[" + key + "]", Optional: optional}
 }
 
 type valueSource struct {

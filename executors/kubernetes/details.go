@@ -91,7 +91,7 @@ func (d detail) valueIn(o *object.Object) (text, obstacle string) {
 		return "", "has no value at " + path.String()
 	case !isText:
 		return encode(value), ""
-	case addressOf(o).GroupKind == secretKind && within(path, fieldpath.Of("data")):
+	case addressOf(o).GroupKind == object.SecretKind && within(path, fieldpath.Of("data")):
 		plain, _ := base64.StdEncoding.DecodeString(text)
 		return string(plain), ""
 	}

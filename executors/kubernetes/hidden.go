@@ -17,7 +17,7 @@ type hidden []fieldpath.Path
 
 func hiddenIn(o *object.Object) hidden {
 	paths := hidden{fieldpath.Of("metadata", "annotations", lastAppliedAnnotation)}
-	if addressOf(o).GroupKind == secretKind {
+	if addressOf(o).GroupKind == object.SecretKind {
 		// Tools other than kubectl keep their copy of a manifest in an annotation too.
 		paths = append(paths, fieldpath.Of("data"), fieldpath.Of("stringData"), fieldpath.Of("metadata", "annotations"))
 	}

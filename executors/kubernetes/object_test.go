@@ -140,7 +140,7 @@ func TestWhichChangesAreNews(t *testing.T) {
 		event, matters := newsOf(schema.GroupKind{Kind: "Service"}, followed{sighting: before, whole: c.whole}, c.now, false)
 		expect(t, what, fmt.Sprintf("%t %t %s", matters, event.ID != "", event.Actor), c.want)
 	}
-	_, matters := newsOf(secretKind, followed{sighting: before, whole: true}, sighting{"2", "b", before.shares}, false)
+	_, matters := newsOf(object.SecretKind, followed{sighting: before, whole: true}, sighting{"2", "b", before.shares}, false)
 	expect(t, "our second write to a release's record within a second", matters, false)
 }
 

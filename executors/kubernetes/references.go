@@ -62,7 +62,7 @@ func (r reference) target() (fieldpath.Path, error) {
 // fromSecrets returns the fields that are patched from Secrets.
 func (f objectFields) fromSecrets() (paths hidden) {
 	for _, ref := range f.References {
-		if from := ref.PatchesFrom; from != nil && from.input(objectGroup, "").Kind == secretKind && !isPublic(from.FieldPath) {
+		if from := ref.PatchesFrom; from != nil && from.input(objectGroup, "").Kind == object.SecretKind && !isPublic(from.FieldPath) {
 			if path, err := ref.target(); err == nil && len(path) > 0 {
 				paths = paths.with(path)
 			}
@@ -117,7 +117,7 @@ func manifestOf(r executors.Resource[objectFields]) (*object.Object, error) {
 
 // foldStringData does what the cluster would. Left to it, a key that has left stringData would stay in data.
 func foldStringData(o *object.Object) error {
-	if addressOf(o).GroupKind != secretKind {
+	if addressOf(o).GroupKind != object.SecretKind {
 		return nil
 	}
 	for key, value := range object.Map(o, "stringData") {

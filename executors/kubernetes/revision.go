@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/object"
 )
 
 // revision is Helm's latest record of a release.
@@ -30,7 +31,7 @@ func (c *cluster) latestRevision(ctx context.Context, of releaseName, found *sur
 	if chartutil.ValidateReleaseName(of.name) != nil || of.namespace == "" {
 		return nil, invalidf("%.80q cannot be a release's namespace and name; a name is a DNS name of at most 53 characters, and the annotation crossplane.io/external-name sets it", of.namespace+"/"+of.name)
 	}
-	p := place{address{secretKind, of.namespace, ""}, coreVersion.WithResource("secrets")}
+	p := place{address{object.SecretKind, of.namespace, ""}, coreVersion.WithResource("secrets")}
 	records, err := c.metadata.Resource(p.resource).Namespace(of.namespace).List(ctx, metav1.ListOptions{LabelSelector: "owner=helm,name=" + of.name})
 	if err != nil || len(records.Items) == 0 {
 		return nil, classify(err)

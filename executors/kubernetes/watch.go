@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/metadata"
 
 	"github.com/kedge/kedge/executors"
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/telemetry"
 )
 
@@ -227,7 +228,7 @@ func isOlder(version, than string) bool {
 func newsOf(kind schema.GroupKind, before followed, now sighting, deleted bool) (event executors.AuditEvent, matters bool) {
 	writer := now.writerSince(before.sighting)
 	// Times are in whole seconds, so a second write within one leaves no trace. Nor does a status, where that matters.
-	if now.sameShares(before.sighting) && (!before.whole || kind == secretKind) {
+	if now.sameShares(before.sighting) && (!before.whole || kind == object.SecretKind) {
 		writer = now.latestWriter()
 	}
 	switch {

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kedge/kedge/internal/drift"
@@ -46,7 +45,7 @@ func printDescription(w io.Writer, tree *lineage.Node, records []drift.Record, n
 }
 
 func isSecret(n *lineage.Node) bool {
-	return n.Resource.GroupKind() == schema.GroupKind{Kind: "Secret"}
+	return n.Resource.GroupKind() == object.SecretKind
 }
 
 func summaryRows(tree *lineage.Node, now time.Time) [][]string {

@@ -138,7 +138,7 @@ func (i *importer) storeSecrets(ctx context.Context, secrets []*object.Object) e
 	if err != nil {
 		return fmt.Errorf("%w\nthere are passwords to store, which go to no file; --dry-run goes on without them", err)
 	}
-	resource := server.Resources.Kind(schema.GroupKind{Kind: "Secret"})
+	resource := server.Resources.Kind(object.SecretKind)
 	var fresh []*object.Object
 	var clashes []string
 	for _, secret := range secrets {

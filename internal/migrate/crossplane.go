@@ -42,7 +42,7 @@ func Crossplane(objects []*object.Object, options Options) *Result {
 		}
 	}
 	for _, ref := range c.export.refs() {
-		if o := c.export[ref]; !composed[o] && ref.GroupKind != secretKind {
+		if o := c.export[ref]; !composed[o] && ref.GroupKind != object.SecretKind {
 			if err := c.convert(o); err != nil {
 				c.omit(ref.String(), "", "%v", err)
 			}
@@ -191,7 +191,7 @@ func (c *crossplaneImport) trace(o *object.Object, depth int, members *[]*object
 	switch {
 	case depth > maxNesting || len(*members) > len(c.export):
 		return imported, errors.New("its composites name each other in a circle")
-	case refOf(o).GroupKind == secretKind:
+	case refOf(o).GroupKind == object.SecretKind:
 		imported.Namespace = o.GetNamespace()
 		return imported, nil
 	case object.Value(o, "spec", "forProvider") != nil:
@@ -225,11 +225,11 @@ func (c *crossplaneImport) trace(o *object.Object, depth int, members *[]*object
 		case isClaim(o):
 			beneath.Name = imported.Name
 			return beneath, nil
-		case ref.GroupKind == secretKind:
+		case ref.GroupKind == object.SecretKind:
 			c.owners[refOf(child)] = object.ImportedFor(o)
 		}
 		// A Secret or a plain resource may be composed inside an Object.
-		if beneath.Name != "" && ref.GroupKind != secretKind {
+		if beneath.Name != "" && ref.GroupKind != object.SecretKind {
 			beneath.Kind = ref.Kind
 		}
 		// Crossplane knows a resource that has no name by its place in the list.
@@ -239,7 +239,7 @@ func (c *crossplaneImport) trace(o *object.Object, depth int, members *[]*object
 }
 
 func (c *crossplaneImport) noteSecrets(o *object.Object) {
-	if ref := refOf(o); ref.GroupKind == secretKind {
+	if ref := refOf(o); ref.GroupKind == object.SecretKind {
 		c.needed[ref] = true
 		return
 	}
@@ -250,7 +250,7 @@ func (c *crossplaneImport) noteSecrets(o *object.Object) {
 		}
 	}
 	if target := object.Map(o, "spec", "writeConnectionSecretToRef"); target != nil {
-		ref := Ref{secretKind, cmp.Or(o.GetNamespace(), textAt(target, "namespace")), textAt(target, "name")}
+		ref := Ref{object.SecretKind, cmp.Or(o.GetNamespace(), textAt(target, "namespace")), textAt(target, "name")}
 		if secret := c.export[ref]; secret != nil && isOwnConnectionSecret(o, secret) {
 			c.owners[ref] = object.ImportedFor(o)
 		} else if secret != nil {
@@ -262,7 +262,7 @@ func (c *crossplaneImport) noteSecrets(o *object.Object) {
 func (c *crossplaneImport) takeSecrets() {
 	unused := 0
 	for _, ref := range c.export.refs() {
-		if ref.GroupKind != secretKind {
+		if ref.GroupKind != object.SecretKind {
 			continue
 		}
 		if !c.needed[ref] {

@@ -30,8 +30,6 @@ func (r Ref) String() string {
 
 const connectionSecretType = "connection.crossplane.io/v1alpha1" //nolint:gosec // it is no credential
 
-var secretKind = schema.GroupKind{Kind: "Secret"}
-
 // export is the objects of a cluster that runs Crossplane.
 type export map[Ref]*object.Object
 
@@ -141,7 +139,7 @@ func secretsOf(o *object.Object) (refs []Ref) {
 				namespace = o.GetNamespace()
 			}
 			if namesSecret.MatchString(name) && textAt(fields, "name") != "" && namespace != "" {
-				refs = append(refs, Ref{secretKind, namespace, textAt(fields, "name")})
+				refs = append(refs, Ref{object.SecretKind, namespace, textAt(fields, "name")})
 			}
 			for _, inner := range slices.Sorted(maps.Keys(fields)) {
 				walk(inner, fields[inner])
@@ -171,7 +169,7 @@ var secretKey = regexp.MustCompile(`(?i)passw|secret|token|credential|key$|^attr
 
 func (e export) secretValues() (values []string) {
 	for ref, o := range e {
-		if ref.GroupKind != secretKind {
+		if ref.GroupKind != object.SecretKind {
 			continue
 		}
 		for key := range object.Map(o, "data") {

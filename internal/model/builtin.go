@@ -13,7 +13,6 @@ import (
 const extensionsGroup = "apiextensions.crossplane.io"
 
 var (
-	secretKind    = schema.GroupKind{Kind: "Secret"}
 	namespaceKind = schema.GroupKind{Kind: "Namespace"}
 	xrdKind       = schema.GroupKind{Group: extensionsGroup, Kind: "CompositeResourceDefinition"}
 )
@@ -31,7 +30,7 @@ type builtin struct {
 var builtins = slices.Concat(crossplaneKinds, accessKinds, guardrailKinds, gitKinds, secretStoreKinds)
 
 var crossplaneKinds = []builtin{{
-	kind:   schemas.Kind{Kind: secretKind.Kind, Plural: "secrets", Versions: []string{"v1"}, Namespaced: true},
+	kind:   schemas.Kind{Kind: object.SecretKind.Kind, Plural: "secrets", Versions: []string{"v1"}, Namespaced: true},
 	schema: secretSchema, check: checkSecret, specless: true,
 	columns: []schemas.Column{textColumn("TYPE", ".type")},
 }, {

@@ -14,7 +14,7 @@ import (
 // come in either spelling, whatever the object's version. A Secret's stringData is folded into data.
 func Convert(k *schemas.Kind, o *unstructured.Unstructured, version string) {
 	switch k.GroupKind() {
-	case secretKind:
+	case object.SecretKind:
 		foldStringData(o)
 	case xrdKind:
 		// The default differs by version, so it must be written down before the version is lost.

@@ -6,10 +6,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // Object is any stored object. Its shape depends on a kind that is only known at run time.
 type Object = unstructured.Unstructured
+
+// SecretKind is Kubernetes' Secret, in the store and in clusters.
+var SecretKind = schema.GroupKind{Kind: "Secret"}
 
 // Value returns the field at the path without copying it, or nil.
 func Value(o *Object, path ...string) any {

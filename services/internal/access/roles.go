@@ -6,6 +6,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/schemas"
 )
 
@@ -93,7 +94,7 @@ func teamRolesFor(kind *schemas.Kind) (reader, writer string) {
 		return viewRole, ""
 	case kind.Class != schemas.Plain, gk == applicationKind, gk == schema.GroupKind{Group: "protection.crossplane.io", Kind: "Usage"}:
 		return viewRole, editRole
-	case gk == schema.GroupKind{Kind: "Secret"}:
+	case gk == object.SecretKind:
 		return editRole, editRole
 	case gk == roleKind, gk == RoleBindingKind:
 		return adminRole, adminRole

@@ -108,7 +108,7 @@ func mirrored(ctx context.Context, pass *control.Pass, owner *store.Record) (wan
 	if err := pass.Index.Sync(ctx); err != nil {
 		return nil, err
 	}
-	for _, entry := range pass.SelectChildren(owner.Key, store.SecretKey("", "").GroupKind(), func(store.Entry) bool { return true }) {
+	for _, entry := range pass.SelectChildren(owner.Key, object.SecretKind, func(store.Entry) bool { return true }) {
 		for _, named := range configs {
 			config, err := pass.Objects.Get(ctx, named.Key)
 			if err != nil {

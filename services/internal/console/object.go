@@ -56,7 +56,7 @@ type version struct {
 
 // locate finds an object that may have a page.
 func locate(v *visit, key store.Key) (*lineage.Server, client.Ref, error) {
-	if key.GroupKind() == secretKind {
+	if key.GroupKind() == object.SecretKind {
 		return nil, client.Ref{}, missing("The console does not show Secrets.")
 	}
 	server, err := lineage.Connect(v.Context(), v.api)

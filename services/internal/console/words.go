@@ -155,11 +155,9 @@ func percent(fraction float64) string {
 	return strconv.FormatFloat(100*min(fraction, 1), 'f', 2, 64) + "%"
 }
 
-var secretKind = store.SecretKey("", "").GroupKind()
-
 // objectURL is empty for an object that has no page.
 func objectURL(key store.Key) string {
-	if key.Name == "" || key.Kind == "" || key.GroupKind() == secretKind {
+	if key.Name == "" || key.Kind == "" || key.GroupKind() == object.SecretKind {
 		return ""
 	}
 	path := "/objects/" + url.PathEscape(key.GroupKind().String())

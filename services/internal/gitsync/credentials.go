@@ -28,7 +28,7 @@ type secretVersion struct {
 
 func (r *run) repositorySecrets() (secrets []secretVersion) {
 	namespace := r.record.Key.Namespace
-	for _, entry := range r.pass.Select(store.SecretKey("", "").GroupKind(), func(entry store.Entry) bool {
+	for _, entry := range r.pass.Select(object.SecretKind, func(entry store.Entry) bool {
 		return entry.Key.Namespace == namespace && (entry.Labels[secretTypeLabel] == forOne || entry.Labels[secretTypeLabel] == forMany)
 	}) {
 		secrets = append(secrets, secretVersion{entry.Key, entry.Authored})

@@ -198,7 +198,7 @@ func (w *world) secrets() string {
 		w.t.Fatal(err)
 	}
 	var all []string
-	for _, entry := range index.OfKind(store.SecretKey("", "").GroupKind(), func(entry store.Entry) bool { return entry.Labels["v"] != "" }) {
+	for _, entry := range index.OfKind(object.SecretKind, func(entry store.Entry) bool { return entry.Labels["v"] != "" }) {
 		all = append(all, entry.Key.Name+"="+entry.Labels["v"])
 	}
 	return strings.Join(all, " ")

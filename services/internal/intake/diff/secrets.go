@@ -45,7 +45,7 @@ func (t *trial) secrets(ctx context.Context, catalog *model.Catalog, rehearsed c
 		return nil, err
 	}
 	written := t.draft.Written()
-	for _, entry := range t.role.Index.OfKind(store.SecretKey("", "").GroupKind(), nil) {
+	for _, entry := range t.role.Index.OfKind(object.SecretKind, nil) {
 		readable := rights.Allow(access.Action{Verb: "get", Resource: schema.GroupResource{Resource: "secrets"}, Namespace: entry.Key.Namespace, Name: entry.Key.Name})
 		reads := []func(context.Context, store.Key) (*store.Record, error){t.role.Objects.Get}
 		if _, changed := slices.BinarySearchFunc(written, entry.Key, store.Key.Compare); changed {
