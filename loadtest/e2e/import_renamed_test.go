@@ -36,3 +36,15 @@ func TestATakeOverStopsAtAResourceThatWasRenamedSinceTheExport(t *testing.T) {
 		})
 	}
 }
+
+func TestATakeOverStopsAtAResourceThatWasRenamedWhileItsManifestWasRefused(t *testing.T) {
+	const uid, store = "6f1d3c1e-2b7a-4f0c-9a44-d2c5b8e7a901", "store/shop/orders"
+	s, c := startOnSandbox(t, sandbox.Options{}, unlimited)
+	file, _ := s.imports(strings.Replace(crossplaneExport(t, c.url, uid), "toFieldPath: spec.forProvider.identifier", "toFieldPath: metadata.labels.store", 1), "crossplane", "-")
+	s.run("import", "take-over", file)
+	s.apply(strings.Replace(textOf(file), "kind: Instance\n        spec:\n", "kind: Instance\n        spec:\n          unheardOf: true\n", 1))
+	s.shows(store, "unheardOf")
+	s.apply(strings.Replace(textOf(file), "name: server\n", "name: database\n", 1))
+	s.shows(store, "may be a new name for what was imported as server")
+	expect(t, "databases", c.databases(), []string{"store-" + uid})
+}

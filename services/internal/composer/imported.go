@@ -80,16 +80,13 @@ func (r *run) importedAs(desired engine.Desired) (string, object.Imported) {
 	return "", object.Imported{}
 }
 
-// matchImport finds what was made before the import, and has had no place in a render since the take-over.
+// matchImport finds what was made before the import, has no place in the render, and has not been taken over.
 func (r *run) matchImport(output engine.Output) {
 	matched := slices.Clone(r.state.TakenOver)
 	for _, desired := range output.Resources {
-		if name, _ := r.importedAs(desired); name != "" && !slices.Contains(matched, name) {
+		if name, _ := r.importedAs(desired); name != "" {
 			matched = append(matched, name)
 		}
-	}
-	if !r.observing() {
-		r.state.TakenOver = matched
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.state.Imported.Resources)) {
 		_, withheld := output.Withheld[name]
@@ -97,6 +94,14 @@ func (r *run) matchImport(output engine.Output) {
 		if made := cmp.Or(imported.ExternalName, imported.UID, imported.Namespace) != ""; made && !withheld && !slices.Contains(matched, name) {
 			r.unmatched = append(r.unmatched, name)
 		}
+	}
+}
+
+// noteStored ends the check for an imported resource once its object is stored with kedge in control.
+// From then on, a new name in the Composition replaces it, as it would any other.
+func (r *run) noteStored(desired engine.Desired) {
+	if name, _ := r.importedAs(desired); name != "" && !r.observing() && !slices.Contains(r.state.TakenOver, name) {
+		r.state.TakenOver = append(r.state.TakenOver, name)
 	}
 }
 

@@ -17,16 +17,19 @@ func TestWhatMayBeAnImportedResourceIsNotMadeAgain(t *testing.T) {
 		// Each render lists its resources as NAME:KIND, where the kind ? is withheld.
 		renders   []string
 		observing bool
+		// refused says that no resource can be stored.
+		refused bool
 		// stopped are those of the last render.
 		stopped string
 	}{
-		"as imported":                     {renders: []string{"server:Instance"}},
-		"one is added":                    {renders: []string{"cache:Cluster server:Instance"}},
-		"one is added while it waits":     {renders: []string{"cache:Cluster server:?"}},
-		"renamed":                         {renders: []string{"db:Instance"}, stopped: "db"},
-		"its name has gone to another":    {renders: []string{"db:Instance server:Bucket"}, stopped: "db server"},
-		"renamed while it is observed":    {renders: []string{"server:Instance", "db:Instance"}, observing: true, stopped: "db"},
-		"replaced after it is taken over": {renders: []string{"server:Instance", "db:Instance"}},
+		"as imported":                       {renders: []string{"server:Instance"}},
+		"one is added":                      {renders: []string{"cache:Cluster server:Instance"}},
+		"one is added while it waits":       {renders: []string{"cache:Cluster server:?"}},
+		"renamed":                           {renders: []string{"db:Instance"}, stopped: "db"},
+		"its name has gone to another":      {renders: []string{"db:Instance server:Bucket"}, stopped: "db server"},
+		"renamed while it is observed":      {renders: []string{"server:Instance", "db:Instance"}, observing: true, stopped: "db"},
+		"renamed before it could be stored": {renders: []string{"server:Instance", "db:Instance"}, refused: true, stopped: "db"},
+		"replaced after it is taken over":   {renders: []string{"server:Instance", "db:Instance"}},
 	} {
 		composite, kept := &object.Object{}, state{Imported: imported}
 		if c.observing {
@@ -44,12 +47,15 @@ func TestWhatMayBeAnImportedResourceIsNotMadeAgain(t *testing.T) {
 			}
 			r := &run{record: &store.Record{Object: composite}, state: kept}
 			r.matchImport(output)
-			kept, stopped = r.state, nil
+			stopped = nil
 			for _, desired := range output.Resources {
 				if r.checkNotRenamed(desired) != nil {
 					stopped = append(stopped, desired.Name)
+				} else if !c.refused {
+					r.noteStored(desired)
 				}
 			}
+			kept = r.state
 		}
 		if got := strings.Join(stopped, " "); got != c.stopped {
 			t.Errorf("%s: stopped %q, want %q", name, got, c.stopped)

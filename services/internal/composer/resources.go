@@ -63,6 +63,7 @@ func (r *run) applyAll(ctx context.Context, output engine.Output, children exist
 			err = r.apply(ctx, r.identityOf(desired), record, desired.Object)
 		}
 		if err == nil {
+			r.noteStored(desired)
 			troubles = append(troubles, r.troubleOf(record)...)
 		}
 		if fault := note(desired.Name, err); fault != nil {

@@ -88,7 +88,7 @@ type state struct {
 	Seed []byte `json:"seed,omitempty"`
 	// Imported is what the composite and its resources were known by under another control plane.
 	Imported object.Imported `json:"imported,omitzero"`
-	// TakenOver names those of its resources that have been rendered with kedge in control.
+	// TakenOver names those of its resources that have been stored with kedge in control.
 	TakenOver []string `json:"takenOver,omitempty"`
 	// Patched holds a digest of each value that a patch wrote to the composite's spec or metadata.
 	Patched map[string]string `json:"patched,omitempty"`
