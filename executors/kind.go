@@ -224,7 +224,7 @@ type Comparison struct {
 	Immutable []string
 	// Differences are further ones, for a kind that knows better than State shows what they are and who made them.
 	Differences []Difference
-	// Destroys is for a kind that stands for many resources. It is how many an Update would delete or
-	// make again or, in a deletion, how many Delete would delete. The brake counts them.
-	Destroys int
+	// Destroys is for a kind that stands for many resources. It names those that an Update would delete or
+	// make again or, in a deletion, those that Delete would delete. The brake counts them.
+	Destroys []string
 }

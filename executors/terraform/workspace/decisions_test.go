@@ -150,11 +150,11 @@ func TestWhatWouldBeDestroyedIsCounted(t *testing.T) {
 		{address: "x.old", destroys: true}, {address: "x.replaced", creates: true, destroys: true},
 		{address: "x.gone", creates: true}, {address: "x.new", creates: true}, {address: "x.edited"},
 	}}
-	if allowed, refused := (grounds{want: fields{AllowDestroy: []string{"*"}}}).destroys(planned), (grounds{}).destroys(planned); allowed != 3 || refused != 0 {
+	if allowed, refused := len((grounds{want: fields{AllowDestroy: []string{"*"}}}).destroys(planned)), len((grounds{}).destroys(planned)); allowed != 3 || refused != 0 {
 		t.Errorf("an allowed plan counts %d and a refused one %d, want 3 and 0", allowed, refused)
 	}
 	parsed, _ := parseState([]byte(`{"version": 4, "resources": [{"mode": "managed", "instances": [{}, {}]}, {"mode": "data", "instances": [{}]}]}`))
-	if got := parsed.managed(); got != 2 {
+	if got := len(parsed.managed()); got != 2 {
 		t.Errorf("a destroy counts %d, want 2", got)
 	}
 }

@@ -41,17 +41,17 @@ func (g grounds) judge(p plan) error {
 	return nil
 }
 
-// destroys counts the resources that an apply would delete or make again. A plan that is refused has none.
-func (g grounds) destroys(p plan) (count int) {
+// destroys returns the resources that an apply would delete or make again. A plan that is refused has none.
+func (g grounds) destroys(p plan) (addresses []string) {
 	if g.judge(p) != nil {
-		return 0
+		return nil
 	}
 	for _, s := range p.steps {
 		if s.destroys || s.creates && slices.Contains(p.gone, s.address) {
-			count++
+			addresses = append(addresses, s.address)
 		}
 	}
-	return count
+	return addresses
 }
 
 // stillInDoubt leaves out what has reached the state since, by a late write or an import.

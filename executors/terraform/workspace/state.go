@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"regexp"
+	"slices"
 )
 
 const (
@@ -21,6 +22,8 @@ type state struct {
 	} `json:"outputs"`
 	Resources []struct {
 		Mode      string     `json:"mode"`
+		Type      string     `json:"type"`
+		Name      string     `json:"name"`
 		Provider  string     `json:"provider"`
 		Instances []struct{} `json:"instances"`
 	} `json:"resources"`
@@ -67,14 +70,14 @@ func (s state) shownOutputs() (shown map[string]any, err error) {
 	return shown, nil
 }
 
-// managed counts the resources that a destroy would delete.
-func (s state) managed() (count int) {
+// managed returns the type and name of each instance that a destroy would delete.
+func (s state) managed() (names []string) {
 	for _, resource := range s.Resources {
 		if resource.Mode == "managed" {
-			count += len(resource.Instances)
+			names = append(names, slices.Repeat([]string{resource.Type + "." + resource.Name}, len(resource.Instances))...)
 		}
 	}
-	return count
+	return names
 }
 
 // instances counts the resources and data sources of each type of provider.

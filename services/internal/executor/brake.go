@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/services/internal/control"
@@ -25,24 +27,25 @@ func (r *run) noteRequests() {
 
 // passBrakeWithUpdate holds back an update that would delete some of what the object stands for.
 func (r *run) passBrakeWithUpdate(ctx context.Context, found *observation) error {
-	request, count := &r.State.Destruction, destroyed(found)
-	if count == 0 {
+	request, names := &r.State.Destruction, destroyed(found)
+	if len(names) == 0 {
 		return nil
 	}
-	if count > request.Resources {
+	// An update that failed part-way may try the rest again, and nothing else.
+	if !sets.New(request.Names...).HasAll(names...) {
 		// A write of its own dates the request, so that no earlier release covers it.
-		*request = managed.Request{Resources: count}
+		*request = managed.Request{Resources: len(names), Names: names}
 		if err := r.save(ctx); err != nil {
 			return err
 		}
 	}
 	request.Asked = cmp.Or(request.Asked, r.Record.Revision)
-	return r.passBrake(ctx, request, fmt.Sprintf("update, which deletes or re-creates %d of its resources", count))
+	return r.passBrake(ctx, request, fmt.Sprintf("update, which deletes or re-creates %d of its resources", len(names)))
 }
 
 // noteDestroyed takes from a read how many resources are at stake.
 func (r *run) noteDestroyed(found *observation) {
-	switch count := destroyed(found); {
+	switch count := len(destroyed(found)); {
 	case r.deleting:
 		r.State.Deletion.Resources = count
 	case count == 0:
@@ -50,9 +53,9 @@ func (r *run) noteDestroyed(found *observation) {
 	}
 }
 
-func destroyed(found *observation) int {
+func destroyed(found *observation) []string {
 	if found == nil || found.Compared == nil {
-		return 0
+		return nil
 	}
 	return found.Compared.Destroys
 }

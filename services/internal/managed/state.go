@@ -116,6 +116,8 @@ type Request struct {
 	Admitted bool   `json:"admitted,omitempty"`
 	// Resources is how many it covers. Zero means one.
 	Resources int `json:"resources,omitempty"`
+	// Names are those that an update's request covers.
+	Names []string `json:"names,omitempty"`
 }
 
 // Vanishing is a resource's deletion by someone else.
