@@ -11,6 +11,7 @@ import (
 
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/insight"
+	"github.com/kedge/kedge/schemas"
 )
 
 func explainCommand() *cobra.Command {
@@ -69,8 +70,10 @@ func splitFieldPath(resources client.Resources, argument string) (resource *clie
 		if matches, err = resources.Match(strings.Join(words[:end], ".")); err != nil {
 			continue
 		}
-		// A namespaced twin has the same fields.
-		if distinct := slices.DeleteFunc(slices.Clone(matches), func(r *client.Resource) bool { return r.Namespaced }); len(distinct) > 0 {
+		// A platform's own kind comes before a cloud's namesake, whose namespaced twin has the same fields.
+		if own := slices.DeleteFunc(slices.Clone(matches), func(r *client.Resource) bool { return !r.Is(schemas.Claim) && !r.Is(schemas.Composite) }); len(own) > 0 {
+			matches = own
+		} else if distinct := slices.DeleteFunc(slices.Clone(matches), func(r *client.Resource) bool { return r.Namespaced }); len(distinct) > 0 {
 			matches = distinct
 		}
 		if len(matches) > 1 {
