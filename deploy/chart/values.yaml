@@ -12,6 +12,9 @@ installationId: ""
 #   nats.creds     with nats.credentialsFile
 secret: kedge
 
+# Runs no replica of any role, as a restore needs. NATS stays up.
+stopped: false
+
 # Every role starts from these. Any can be set again under intake, composer, a cloud, or a cloud's
 # executor or watcher. Maps are merged, and lists are replaced.
 defaults:

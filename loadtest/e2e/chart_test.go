@@ -138,17 +138,25 @@ func TestChartValues(t *testing.T) {
 		expect(t, "whether "+name+" has Azure's", pod.Labels["azure.workload.identity/use"] != "", strings.HasSuffix(name, "-azure"))
 		expect(t, "whether "+name+" has the cluster's", *pod.Spec.AutomountServiceAccountToken, strings.HasSuffix(name, "-kubernetes"))
 	}
+	stopped := renderChart(t, everyValue, "--set=stopped=true")
+	expect(t, "autoscalers while stopped", stopped.kinds["HorizontalPodAutoscaler"], 0)
+	for name := range r.deployments {
+		expect(t, name+"'s replicas while stopped", *stopped.deployments[name].Spec.Replicas, 0)
+	}
 	for values, want := range map[string]string{
-		"image=":                                           "set image",
-		"installationId=":                                  "set installationId",
-		"clouds.aws.enabled=false":                         "at least one of clouds",
-		"clouds.awz.enabled=true":                          "awz",
-		"clouds.aws.executor.replica=3":                    "replica",
-		"composer.replicas=65":                             "maximum",
-		"backup.to=/backups":                               "needs backup.claim",
-		"functions.a.image=a":                              "port",
-		"functions.a.image=a,functions.a.port=7443":        "is taken",
-		"clouds.aws.watcher.serviceAccountAnnotations.a=b": "serviceAccountAnnotations",
+		"composer.autoscaling.enabled=true,composer.autoscaling.minReplicas=9": "above maxReplicas",
+		"functions.a_b.image=a,functions.a_b.port=9443":                        "a_b",
+		"defaults.flags.--budget-share=0.3":                                    "--budget-share",
+		"image=":                                                               "set image",
+		"installationId=":                                                      "set installationId",
+		"clouds.aws.enabled=false":                                             "at least one of clouds",
+		"clouds.awz.enabled=true":                                              "awz",
+		"clouds.aws.executor.replica=3":                                        "replica",
+		"composer.replicas=65":                                                 "maximum",
+		"backup.to=/backups":                                                   "needs backup.claim",
+		"functions.a.image=a":                                                  "port",
+		"functions.a.image=a,functions.a.port=7443":                            "is taken",
+		"clouds.aws.watcher.serviceAccountAnnotations.a=b":                     "serviceAccountAnnotations",
 	} {
 		refusal, err := helmTemplate("--set=" + values)
 		if err == nil || !strings.Contains(refusal, want) {

@@ -36,6 +36,9 @@ labels: {{- include "kedge.labels" . | nindent 2 }}
   {{- $own := dict "role" $role "clouds" (join "," $clouds) "account" $role "functions" $.Values.functions -}}
   {{- $_ := set $components $role (mergeOverwrite (deepCopy $.Values.defaults) (get $.Values $role | default dict) $own) -}}
 {{- end -}}
+{{- if .Values.stopped -}}
+  {{- range $components }}{{ $_ := set . "replicas" 0 }}{{ $_ := set .autoscaling "enabled" false }}{{ end -}}
+{{- end -}}
 {{- toJson $components -}}
 {{- end }}
 

@@ -1,5 +1,6 @@
 {{- range $component, $_ := include "kedge.components" . | fromJson }}
 {{- if .autoscaling.enabled }}
+{{- if gt (int .autoscaling.minReplicas) (int .autoscaling.maxReplicas) }}{{ fail (print $component ": autoscaling.minReplicas is above maxReplicas") }}{{ end }}
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

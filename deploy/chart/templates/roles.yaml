@@ -37,8 +37,14 @@ spec:
           image: {{ quote $image }}
           args: [provider, install, {{ quote $provider }}]
           env: {{- include "kedge.env" $settings.env }}
+          envFrom: {{ toJson $settings.envFrom }}
           {{- include "kedge.containerSecurity" . | nindent 10 }}
-          volumeMounts: [{name: data, mountPath: /var/lib/kedge}, {name: tmp, mountPath: /tmp}]
+          volumeMounts:
+            - {name: data, mountPath: /var/lib/kedge}
+            - {name: tmp, mountPath: /tmp}
+            {{- range $settings.volumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
         {{- end }}
         {{- range $function, $_ := .functions }}
         - name: {{ $function }}
