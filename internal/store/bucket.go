@@ -129,13 +129,19 @@ func (b *Bucket[T]) Forget(ctx context.Context, revision uint64) error {
 }
 
 // All returns every item, oldest first.
-func (b *Bucket[T]) All(ctx context.Context) ([]Item[T], error) {
-	var items []Item[T]
-	err := Replay(ctx, b.stream, func(message jetstream.Msg) error {
-		item, err := b.openDelivered(message)
-		items = append(items, item)
-		return err
-	})
+func (b *Bucket[T]) All(ctx context.Context) (items []Item[T], err error) {
+	// A replay is also cut by a fetch that takes over a second, or by a write just as it ends.
+	for range replayAttempts {
+		items = nil
+		err = Replay(ctx, b.stream, func(message jetstream.Msg) error {
+			item, err := b.openDelivered(message)
+			items = append(items, item)
+			return err
+		})
+		if !errors.Is(err, errReplayCut) {
+			break
+		}
+	}
 	return items, err
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"strconv"
 	"strings"
@@ -73,5 +74,34 @@ func TestAValueIsSealedToItsKey(t *testing.T) {
 	must(h.js.Publish(ctx, h.objects.bucket.prefix+thing("b").Encode(), raw.Data, jetstream.WithExpectLastSequencePerSubject(0)))
 	if _, err := h.objects.Get(ctx, thing("b")); !errors.Is(err, seal.ErrUnreadable) {
 		t.Errorf("a value that was copied to another key gave %v", err)
+	}
+}
+
+// cutStream loses the first batch of its first replays.
+type cutStream struct {
+	jetstream.Stream
+	cuts int
+}
+
+func (s *cutStream) CreateConsumer(ctx context.Context, config jetstream.ConsumerConfig) (jetstream.Consumer, error) {
+	consumer, err := s.Stream.CreateConsumer(ctx, config)
+	if s.cuts--; err == nil && s.cuts >= 0 {
+		for range must(consumer.FetchNoWait(replayBatch)).Messages() {
+		}
+	}
+	return consumer, err
+}
+
+func TestAllStartsAgainAfterACutAndNeverReturnsAPart(t *testing.T) {
+	numbers := newHarness(t).numbers()
+	must(numbers.Put(t.Context(), "one", 1, 0))
+	stream := &cutStream{Stream: numbers.stream, cuts: replayAttempts - 1}
+	numbers.stream = stream
+	if items, err := numbers.All(t.Context()); len(items) != 1 || err != nil {
+		t.Errorf("got %v and %v, want the one item", items, err)
+	}
+	stream.cuts = replayAttempts
+	if items, err := numbers.All(t.Context()); !Unavailable(err) {
+		t.Errorf("got %v and %v, want an outage", items, err)
 	}
 }

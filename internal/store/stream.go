@@ -20,6 +20,7 @@ const (
 
 	clusterReplicas = 3
 	replayBatch     = 512
+	replayAttempts  = 3
 )
 
 var errReplayCut = fmt.Errorf("the replay of a stream was cut short: %w", nats.ErrTimeout)
