@@ -99,10 +99,11 @@ func (g *getter) list(ctx context.Context, selections []selection) (listings []l
 	for i, wanted := range selections {
 		matched := false
 		selections[i].resources = nil
-		for at, resource := range wanted.resources {
+		var refusals []error
+		for _, resource := range wanted.resources {
 			answer, err := g.server.List(ctx, g.query(resource, wanted.name))
-			if othersMayAnswer := at < len(wanted.resources)-1 || len(selections[i].resources) > 0; apierrors.IsForbidden(err) && othersMayAnswer {
-				g.forbidden++
+			if apierrors.IsForbidden(err) {
+				refusals = append(refusals, err)
 				continue
 			}
 			if err != nil {
@@ -112,6 +113,9 @@ func (g *getter) list(ctx context.Context, selections []selection) (listings []l
 			if len(answer.Items) > 0 {
 				matched, listings = true, merged(listings, listing{resource, answer})
 			}
+		}
+		if g.forbidden += len(refusals); len(refusals) > 0 && len(selections[i].resources) == 0 {
+			return nil, nil, refusals[0]
 		}
 		if wanted.name != "" && !matched {
 			missing = errors.Join(missing, notFoundError{wanted, g.namespace()})

@@ -83,21 +83,30 @@ type found struct {
 // find returns every object that a selection with a name can mean, and never none.
 func (r *remote) find(ctx context.Context, wanted selection) ([]found, error) {
 	var all []found
+	var refusals []error
 	for _, resource := range wanted.resources {
 		ref := resource.Ref(r.namespace(), wanted.name)
 		o, err := r.Get(ctx, ref)
-		// A team's Database has a namesake in Cloud SQL, which the team may not read.
-		if err != nil && (len(all) == 0 || !apierrors.IsForbidden(err)) {
+		switch {
+		case apierrors.IsForbidden(err):
+			// A team's Database has a namesake in Cloud SQL, which the team may not read.
+			refusals = append(refusals, err)
+		case err != nil:
 			return nil, err
-		}
-		if o != nil {
+		case o != nil:
 			all = append(all, found{ref, o})
 		}
 	}
-	if len(all) == 0 {
+	switch {
+	case len(all) > 0:
+		return all, nil
+	case len(refusals) == 0:
 		return nil, notFoundError{wanted, r.namespace()}
+	case len(refusals) == len(wanted.resources):
+		return nil, refusals[0]
 	}
-	return all, nil
+	// It is not known to be missing, so a deletion must not take it for done.
+	return nil, fmt.Errorf("%s %q is not among those that you may read: %w", wanted.kind, wanted.name, refusals[0])
 }
 
 type notFoundError struct {

@@ -5,6 +5,8 @@ package lineage
 import (
 	"context"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/kedge/kedge/internal/client"
 	"github.com/kedge/kedge/internal/object"
 )
@@ -24,8 +26,12 @@ func Connect(ctx context.Context, api *client.Client) (*Server, error) {
 // ReadTree returns the object with all that is beneath it.
 func (r *Server) ReadTree(ctx context.Context, root client.Ref) (tree *Node, err error) {
 	tree = Grow(root, r.Resources, func(ref client.Ref) (o *object.Object, known bool) {
-		if err == nil {
-			o, err = r.Get(ctx, ref)
+		if err != nil {
+			return nil, false
+		}
+		// A team may read a cluster-scoped object only while it is beneath one of its claims.
+		if o, err = r.Get(ctx, ref); apierrors.IsForbidden(err) && ref.Namespace == "" && ref.Key() != root.Key() {
+			err = nil
 		}
 		return o, err == nil
 	})
