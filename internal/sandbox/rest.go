@@ -41,7 +41,7 @@ type RESTCloud struct {
 
 // NewGCP returns an empty project.
 func NewGCP(options Options) *RESTCloud {
-	server := gcp.New(options.config())
+	server := gcp.New(options)
 	return &RESTCloud{
 		Name: "gcp", api: server, meter: server.Meter, options: options, queue: fmt.Sprintf("pubsub: {subscription: %s}", gcp.Subscription),
 		access: func(endpoint string) (string, string) { return server.ConfigSpec(endpoint), gcp.Credentials("kedge") },
@@ -57,7 +57,7 @@ func NewGCP(options Options) *RESTCloud {
 
 // NewAzure returns an empty subscription.
 func NewAzure(options Options) *RESTCloud {
-	server := azure.New(options.config())
+	server := azure.New(options)
 	return &RESTCloud{
 		Name: "azure", api: server, meter: server.Meter, options: options,
 		queue:  fmt.Sprintf("serviceBus: {namespace: %s, queue: %s}", azure.FeedNamespace, azure.FeedQueue),
@@ -103,11 +103,11 @@ func (c *RESTCloud) Adjust(change func(*Options)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	change(&c.options)
-	c.meter.Configure(c.options.config())
+	c.meter.Configure(c.options)
 }
 
 // Counts returns a copy of the tallies.
-func (c *RESTCloud) Counts() Counts { return Counts(c.meter.Counts()) }
+func (c *RESTCloud) Counts() Counts { return c.meter.Counts() }
 
 // Close ends the audit feed. Call it before shutting down the HTTP server.
 func (c *RESTCloud) Close() { c.meter.Close() }

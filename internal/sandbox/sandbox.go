@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
-	"time"
 
 	"github.com/kedge/kedge/internal/sandbox/aws"
 	"github.com/kedge/kedge/internal/sandbox/meter"
@@ -16,60 +15,12 @@ import (
 // Account is the AWS account that owns everything in the sandbox.
 const Account = "123456789012"
 
-// Options sets how awkward the cloud is. The zero value is instant, unlimited and loses nothing.
-type Options struct {
-	// Latency delays every call. It passes in real time, before Intercept.
-	Latency time.Duration
-	// ProvisionTime is how long a database, cache or cluster stays creating, modifying or deleting.
-	ProvisionTime time.Duration
-	// ReadLag is how long a new EC2 resource is neither found nor listed.
-	ReadLag time.Duration
-	// TagLag is how long the tagging API goes on showing a bucket or queue as it was before a
-	// change, or before its deletion.
-	TagLag time.Duration
-	// RateLimits throttles calls as AWS does, with each service's own code and status.
-	RateLimits bool
-	// Neighbour is the fraction, from 0 to 1, of every rate limit that another user of the
-	// account takes. It is served first and steadily, and is in none of the counts.
-	Neighbour float64
-	// PageSize, if positive, lowers every list's largest page.
-	PageSize int
-	// EventDelay is how long an audit event takes to reach the audit queue. If EventDelayMax is
-	// greater, each delay is drawn evenly from between the two, which shuffles the events.
-	EventDelay, EventDelayMax time.Duration
-	// EventLoss and EventRepeats are the chances, from 0 to 1, that an audit event is dropped
-	// and that it is delivered twice.
-	EventLoss, EventRepeats float64
-	// Seed fixes which events are lost or repeated, and their delays. Resource ids stay random.
-	Seed uint64
-	// Now is the cloud's clock, time.Now by default. It must be safe for concurrent use.
-	Now func() time.Time
-	// Intercept, if set, wraps each call, and may run concurrently. Calling serve applies the
-	// call, at most once. The reply is sent only after Intercept returns, and is a 500 if
-	// serve has not finished by then.
-	Intercept func(call Call, serve func())
-}
-
-// Call describes one request to Options.Intercept.
-type Call struct {
-	// Service is ec2, rds, s3, sqs, route53, iam, sts or tagging. Region is us-east-1 for IAM
-	// and Route53. AccessKey is the caller's access key id, or the actor of an unsigned request.
-	Service, Operation, Region, AccessKey string
-	// Mutates is true for calls that ask for a change, other than dry runs and reading the audit queue.
-	Mutates bool
-	// Resources are what the call names: EC2 and zone ids; the names of RDS resources, buckets,
-	// queues and roles; records' names, in lower case with no final dot. Lists name none.
-	Resources []string
-}
-
-// Counts tallies the requests received so far, whether or not they succeeded.
-type Counts struct {
-	// Calls is keyed by service and operation, as in "ec2:DescribeVpcs".
-	Calls map[string]int
-	// Mutations and Throttled are subsets of Calls. FeedCalls are the receives and deletes on
-	// the audit queue, which are counted nowhere else.
-	Mutations, Throttled, FeedCalls int
-}
+// These are declared where the three clouds can share them.
+type (
+	Options = meter.Config
+	Call    = meter.Call
+	Counts  = meter.Counts
+)
 
 // Cloud is the sandbox's state and its HTTP handler. It is safe for concurrent use.
 type Cloud struct {
@@ -81,7 +32,7 @@ type Cloud struct {
 
 // New returns a cloud that holds only each region's default VPC and the audit queue.
 func New(options Options) *Cloud {
-	return &Cloud{aws: aws.New(options.config()), options: options}
+	return &Cloud{aws: aws.New(options), options: options}
 }
 
 // Adjust changes the options for the calls that follow. Seed and Now stay as they were.
@@ -89,36 +40,14 @@ func (c *Cloud) Adjust(change func(*Options)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	change(&c.options)
-	c.aws.Configure(c.options.config())
-}
-
-func (options Options) config() meter.Config {
-	config := meter.Config{
-		Latency:       options.Latency,
-		ProvisionTime: options.ProvisionTime,
-		ReadLag:       options.ReadLag,
-		TagLag:        options.TagLag,
-		Neighbour:     options.Neighbour,
-		RateLimits:    options.RateLimits,
-		PageSize:      options.PageSize,
-		EventDelay:    options.EventDelay,
-		EventDelayMax: options.EventDelayMax,
-		EventLoss:     options.EventLoss,
-		EventRepeats:  options.EventRepeats,
-		Seed:          options.Seed,
-		Now:           options.Now,
-	}
-	if options.Intercept != nil {
-		config.Intercept = func(call meter.Call, serve func()) { options.Intercept(Call(call), serve) }
-	}
-	return config
+	c.aws.Configure(c.options)
 }
 
 // ServeHTTP answers one API request.
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) { c.aws.ServeHTTP(w, r) }
 
 // Counts returns a copy of the tallies.
-func (c *Cloud) Counts() Counts { return Counts(c.aws.Counts()) }
+func (c *Cloud) Counts() Counts { return c.aws.Counts() }
 
 // Close ends present and future long polls. Call it before shutting down the HTTP server,
 // which would otherwise wait for them.
