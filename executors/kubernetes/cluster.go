@@ -19,9 +19,7 @@ import (
 	"github.com/kedge/kedge/internal/object"
 )
 
-var (
-	coreVersion = schema.GroupVersion{Version: "v1"}
-)
+var coreVersion = schema.GroupVersion{Version: "v1"}
 
 // cluster is one API server, as one ProviderConfig reaches it.
 type cluster struct {

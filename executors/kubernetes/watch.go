@@ -15,6 +15,7 @@ import (
 
 	"github.com/kedge/kedge/executors"
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/sleep"
 	"github.com/kedge/kedge/internal/telemetry"
 )
 
@@ -102,12 +103,10 @@ func (w *watches) run(ctx context.Context, key feedKey, f *feed) {
 		if version = w.listen(ctx, work, c, key, f, version); time.Since(began) > lastRewatch {
 			pause = firstRewatch
 		}
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, pause) != nil {
 			return
-		case <-time.After(pause):
-			pause = min(2*pause, lastRewatch)
 		}
+		pause = min(2*pause, lastRewatch)
 	}
 }
 

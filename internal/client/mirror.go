@@ -3,11 +3,11 @@ package client
 import (
 	"context"
 	"sync"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kedge/kedge/internal/object"
+	"github.com/kedge/kedge/internal/sleep"
 )
 
 // Mirror keeps a live copy of the objects that it is asked about, with one watch for each kind
@@ -80,9 +80,7 @@ func (m *Mirror) follow(all Ref) {
 	case apierrors.IsForbidden(err) && all.Namespace == "":
 		// Nothing of that name is beneath the caller's claims: it has gone, or has yet to be made.
 		m.record(all, Change{Whole: true})
-		select {
-		case <-m.ctx.Done():
-		case <-time.After(reconnectDelay):
+		if sleep.For(m.ctx, reconnectDelay) == nil {
 			m.watches.Go(func() { m.follow(all) })
 		}
 	case m.ctx.Err() == nil:

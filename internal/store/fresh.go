@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/kedge/kedge/internal/sleep"
 )
 
 // catchUpPause is how long a cluster's node that is a moment behind is given before it is asked again.
@@ -37,10 +39,8 @@ func (s *Objects) awaitLeader(ctx context.Context, revision uint64) error {
 		if err != nil || stream.CachedInfo().State.LastSeq >= revision {
 			return err
 		}
-		select {
-		case <-time.After(catchUpPause):
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := sleep.For(ctx, catchUpPause); err != nil {
+			return err
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/kedge/kedge/internal/sleep"
 )
 
 // defaultLostAfter is how long a run's pulse may stand still before its lock is broken. The run
@@ -54,10 +56,8 @@ func (s *session) beat(ctx context.Context, id string, lost func()) {
 	deadline := time.AfterFunc(s.lostAfter/2, lost)
 	defer deadline.Stop()
 	for {
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, s.beatEvery()) != nil {
 			return
-		case <-time.After(s.beatEvery()):
 		}
 		if s.setPulse(ctx, id, rand.Text()) == nil {
 			deadline.Reset(s.lostAfter / 2)

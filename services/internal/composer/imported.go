@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	engine "github.com/kedge/kedge/internal/composer"
+	"github.com/kedge/kedge/internal/model"
 	"github.com/kedge/kedge/internal/object"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
@@ -155,10 +156,7 @@ func (r *run) relink(ctx context.Context, desired engine.Desired, kind *schemas.
 		if imported.UID != "" {
 			annotate(object.ImportedAnnotation, imported.Text())
 		}
-		choice := []string{"spec", "crossplane", "compositionRef", "name"}
-		if kind.Definition.Legacy {
-			choice = []string{"spec", "compositionRef", "name"}
-		}
+		choice := model.MachineryPath(kind, "compositionRef", "name")
 		if imported.Composition != "" && object.String(o, choice...) == "" {
 			object.Set(o, imported.Composition, choice...)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kedge/kedge/internal/drift"
 	"github.com/kedge/kedge/internal/insight"
+	"github.com/kedge/kedge/internal/sleep"
 	"github.com/kedge/kedge/internal/store"
 	"github.com/kedge/kedge/schemas"
 	"github.com/kedge/kedge/services/internal/intake/gate"
@@ -44,9 +45,7 @@ func (i *Inspector) Reconcile(ctx context.Context, root store.Key, repair bool) 
 		}
 	}
 	for began := time.Now(); len(seen) > 0 && time.Since(began) < answerTimeout; {
-		select {
-		case <-time.After(lookEvery):
-		case <-ctx.Done():
+		if sleep.For(ctx, lookEvery) != nil {
 			return nil, context.Cause(ctx)
 		}
 		for at, revision := range seen {
