@@ -36,6 +36,8 @@ func TestASecretsValueIsKeptAndNeverShownOnMoto(t *testing.T) {
 	object.Set(source, "second-value", "stringData", "key")
 	k.Apply(source)
 	expectValue("second-value")
+	// A change that lands before kedge has read its own write back is put right as part of that edit, with no record.
+	k.AfterSweeps(version)
 
 	askMoto(t, endpoint, region, "secretsmanager", "secretsmanager.PutSecretValue", `{"SecretId": "shop/payments", "SecretString": "meddled"}`)
 	k.Repaired(version, 0)
